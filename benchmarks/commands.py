@@ -11,7 +11,7 @@ import polars as pl
 
 import rig
 from measure import PAPERPACE, cost, heading, row
-from paperpace.research.bar_files import write_bars
+from paperpace.bar_files import write_bars
 
 (STREAM,) = rig.streams_of("binance", 1, "1m")
 

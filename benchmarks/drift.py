@@ -11,9 +11,9 @@ from statistics import fmean, median
 
 import numpy as np
 
-from paperpace_strategies.bars import BAR
 from paperpace_strategies.experiment import Experiment
-from paperpace_strategies.plan import Plan
+from paperpace_strategies.features.bars import BAR
+from paperpace_strategies.plan.line_up import Plan
 
 NAMES = ("gated", "adwin", "ddm", "fixed")
 PLAN = Plan(experiment={"strategies": NAMES})

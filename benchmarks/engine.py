@@ -9,9 +9,9 @@ import numpy as np
 from sklearn.linear_model import SGDClassifier
 
 from measure import PAPERPACE, bar_file, cost, heading, row, seconds
-from paperpace.research.bar_files import read_series
+from paperpace.bar_files import read_series
 from paperpace.research.replay import replay
-from paperpace_strategies.plan import Plan
+from paperpace_strategies.plan.line_up import Plan
 from peers import with_river
 
 

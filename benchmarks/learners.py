@@ -7,13 +7,13 @@ import argparse
 from pathlib import Path
 from time import process_time
 
+from paperpace.bar_files import read_series
 from paperpace.config.sources import load
-from paperpace.research.bar_files import read_series
 from paperpace.research.replay import replay
-from paperpace_strategies.bars import pieces
+from paperpace_strategies.evaluation.verdict import better
 from paperpace_strategies.experiment import Experiment
-from paperpace_strategies.plan import BUILT_IN
-from paperpace_strategies.verdict import better
+from paperpace_strategies.features.bars import pieces
+from paperpace_strategies.plan.line_up import BUILT_IN
 
 
 def microseconds_a_bar(plan, name, series):

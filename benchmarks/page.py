@@ -13,16 +13,16 @@ import structlog
 
 from measure import heading, row
 from paperpace.config.settings import HttpSettings
-from paperpace.journal.experiment import JournaledExperiment
+from paperpace.demo.synthetic import synthetic_bars
 from paperpace.journal.writer import writing
+from paperpace.live.resume import JournaledExperiment
 from paperpace.outputs.http import serving
 from paperpace.outputs.page.painter import Painter
 from paperpace.outputs.page.slots import Part
-from paperpace.sandbox.synthetic import synthetic_bars
 from paperpace.status import Board, State, Status
 from paperpace.stream import Stream
-from paperpace_strategies.bars import NO_BARS, pieces
-from paperpace_strategies.plan import Plan
+from paperpace_strategies.features.bars import NO_BARS, pieces
+from paperpace_strategies.plan.line_up import Plan
 
 STREAM = Stream("binance", "ETH/USDT", "1m")
 BARS, STREAMS, VIEWERS, SECONDS = 525_600, 2000, 20, 30

@@ -13,15 +13,15 @@ from urllib.error import URLError
 from urllib.request import urlopen
 
 from measure import PAPERPACE
-from paperpace.journal.experiment import JournaledExperiment
+from paperpace.demo.faults import Fault
+from paperpace.demo.stand_in import StandIn
+from paperpace.demo.synthetic import synthetic_bars
 from paperpace.journal.writer import writing
-from paperpace.sandbox.faults import Fault
-from paperpace.sandbox.stand_in import StandIn
-from paperpace.sandbox.synthetic import synthetic_bars
+from paperpace.live.resume import JournaledExperiment
 from paperpace.stream import Stream
-from paperpace_strategies.bars import NO_BARS, pieces
-from paperpace_strategies.forecasts import HINDSIGHT
-from paperpace_strategies.plan import Plan
+from paperpace_strategies.evaluation.forecasts import HINDSIGHT
+from paperpace_strategies.features.bars import NO_BARS, pieces
+from paperpace_strategies.plan.line_up import Plan
 
 
 def streams_of(exchange, count, timeframe):

@@ -6,13 +6,13 @@ python benchmarks/sweep.py [FILE]
 import time
 
 from measure import bar_file, heading, row
-from paperpace.research.bar_files import read_series
+from paperpace.bar_files import read_series
 from paperpace.research.replay import replay
 from paperpace.research.sweep.grid import Grid
 from paperpace.research.sweep.run import sweep
 from paperpace.research.sweep.shares import deal, summary_at, work
 from paperpace.research.sweep.workers import threads
-from paperpace_strategies.plan import Plan
+from paperpace_strategies.plan.line_up import Plan
 
 PATH = bar_file()
 GRID = Grid(Plan())

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from paperpace.research.bar_files import Series
+from paperpace.bar_files import Series
+from paperpace.demo.synthetic import alternating, echo_market
 from paperpace.research.replay import replay
-from paperpace.sandbox.synthetic import alternating, echo_market
-from paperpace_strategies.plan import Plan
+from paperpace_strategies.plan.line_up import Plan
 
 PLAN, PERIOD = Plan(), 900_000
 WARM_UP = PLAN.experiment.warmup_bars

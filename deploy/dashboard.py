@@ -10,9 +10,9 @@ from grafana_foundation_sdk.models import dashboard as model
 
 from panels import DATASOURCE, Query, Role, graph, grid, tiles, timeline
 from paperpace.status import State
-from paperpace_strategies.account import COST_LEVELS_BPS
-from paperpace_strategies.summary import Answer, Flag, Verdict
-from paperpace_strategies.verdict import HEADLINES
+from paperpace_strategies.evaluation.summary import Answer, Flag, Verdict
+from paperpace_strategies.evaluation.verdict import HEADLINES
+from paperpace_strategies.trading.account import COST_LEVELS_BPS
 
 FILE = Path(__file__).parent / "grafana" / "dashboards" / "paperpace.json"
 

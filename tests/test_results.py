@@ -1,9 +1,9 @@
 import polars as pl
 import pytest
 
-from paperpace.research.bar_files import Series
+from paperpace.bar_files import Series
 from paperpace.research.replay import replay
-from paperpace_strategies.plan import Plan
+from paperpace_strategies.plan.line_up import Plan
 from parts.markets import MINUTE, market, rough_market
 
 

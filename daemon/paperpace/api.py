@@ -7,10 +7,10 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
+from paperpace.bar_files import read_series, series_from_frame
 from paperpace.config.settings import Settings
 from paperpace.config.sources import load
 from paperpace.errors import InputError
-from paperpace.research.bar_files import read_series, series_from_frame
 from paperpace.research.replay import replay as replay_series
 from paperpace.research.sweep.findings import Sweep
 from paperpace.research.sweep.grid import Grid, Value
@@ -18,7 +18,7 @@ from paperpace.research.sweep.run import Source
 from paperpace.research.sweep.run import sweep as sweep_sources
 from paperpace.research.sweep.workers import cluster, cores, threads
 from paperpace.results import Run
-from paperpace_strategies.summary import Summary
+from paperpace_strategies.evaluation.summary import Summary
 
 __all__ = ["InputError", "Run", "Summary", "Sweep", "read_bars", "replay", "sweep"]
 

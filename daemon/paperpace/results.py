@@ -7,15 +7,15 @@ import numpy as np
 import polars as pl
 
 from paperpace.errors import InputError
-from paperpace_strategies.account import Rule
-from paperpace_strategies.bars import PIECE, Bars
 from paperpace_strategies.choices import unknown
-from paperpace_strategies.evidence import interval
-from paperpace_strategies.features import labels
-from paperpace_strategies.forecasts import NO_FORECASTS, Forecasts
-from paperpace_strategies.plan import Plan
-from paperpace_strategies.scorecard import Scorecard
-from paperpace_strategies.summary import Interval, Summary
+from paperpace_strategies.evaluation.evidence import interval
+from paperpace_strategies.evaluation.forecasts import NO_FORECASTS, Forecasts
+from paperpace_strategies.evaluation.scorecard import Scorecard
+from paperpace_strategies.evaluation.summary import Interval, Summary
+from paperpace_strategies.features.bars import PIECE, Bars
+from paperpace_strategies.features.basic import labels
+from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.trading.account import Rule
 
 
 @dataclass(frozen=True, repr=False)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from paperpace.health import ExchangeHealth
 from paperpace.stream import Stream
-from paperpace_strategies.summary import LiveScore, Summary
+from paperpace_strategies.evaluation.summary import LiveScore, Summary
 
 
 class State(StrEnum):

@@ -2,13 +2,13 @@
 
 from itertools import product
 
-from paperpace.sandbox.synthetic import synthetic_bars
+from paperpace.demo.synthetic import synthetic_bars
 from paperpace_strategies.experiment import Experiment
+from paperpace_strategies.features.scalers import SCALERS
 from paperpace_strategies.models import MODELS
-from paperpace_strategies.plan import BUILT_IN, Plan
+from paperpace_strategies.plan.line_up import BUILT_IN, Plan
+from paperpace_strategies.plan.settings import ExperimentSettings, StrategySettings
 from paperpace_strategies.policies import POLICIES
-from paperpace_strategies.scaler import SCALERS
-from paperpace_strategies.settings import ExperimentSettings, StrategySettings
 
 PERIOD = 60_000
 

@@ -11,8 +11,8 @@ import numba
 P = ParamSpec("P")
 R = TypeVar("R")
 
-_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-_SOURCES_HASH = hashlib.sha256(_SOURCES).hexdigest()[:12]
+_SOURCES = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+_SOURCES_HASH = hashlib.sha256(b"".join(s for s in _SOURCES if b"kernel" in s)).hexdigest()[:12]
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:

@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 
-from paperpace_strategies.account import Rule
-from paperpace_strategies.bars import Bars
-from paperpace_strategies.forecasts import HINDSIGHT, NO_FORECASTS, Forecasts
+from paperpace_strategies.evaluation.forecasts import HINDSIGHT, NO_FORECASTS, Forecasts
+from paperpace_strategies.evaluation.scorecard import Scorecard
+from paperpace_strategies.evaluation.scores import mean
+from paperpace_strategies.evaluation.summarise import summarise
+from paperpace_strategies.evaluation.summary import LiveScore, Summary
+from paperpace_strategies.features.bars import Bars
+from paperpace_strategies.features.spans import Sampler
 from paperpace_strategies.learner import Learner
-from paperpace_strategies.plan import Plan
-from paperpace_strategies.sampler import Sampler
-from paperpace_strategies.scorecard import Scorecard
-from paperpace_strategies.scores import mean
-from paperpace_strategies.summarise import summarise
-from paperpace_strategies.summary import LiveScore, Summary
+from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.trading.account import Rule
 
 
 class Experiment:

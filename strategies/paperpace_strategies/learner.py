@@ -3,16 +3,16 @@
 import numpy as np
 
 from paperpace_strategies.compiled import kernel
-from paperpace_strategies.forecasts import FORECAST, Forecasts
+from paperpace_strategies.evaluation.forecasts import FORECAST, Forecasts
+from paperpace_strategies.evaluation.scores import published
+from paperpace_strategies.evaluation.summary import Learning
+from paperpace_strategies.features.samples import Floats
+from paperpace_strategies.features.spans import Span
 from paperpace_strategies.models import make_model
 from paperpace_strategies.models.base import Indices, distance
+from paperpace_strategies.plan.settings import StrategySettings
 from paperpace_strategies.policies import POLICIES
-from paperpace_strategies.sampler import Span
-from paperpace_strategies.samples import Floats
-from paperpace_strategies.scores import published
-from paperpace_strategies.settings import StrategySettings
 from paperpace_strategies.state import Stateful
-from paperpace_strategies.summary import Learning
 from paperpace_strategies.warmup import warm_up
 
 

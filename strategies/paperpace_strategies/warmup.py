@@ -2,9 +2,9 @@
 
 from statistics import fmean
 
+from paperpace_strategies.evaluation.scores import log_loss, published
+from paperpace_strategies.features.samples import Samples
 from paperpace_strategies.models.base import Model
-from paperpace_strategies.samples import Samples
-from paperpace_strategies.scores import log_loss, published
 
 
 def first_part(samples: int) -> int:

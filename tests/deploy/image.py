@@ -13,9 +13,9 @@ from pathlib import Path
 import aiohttp
 import pytest
 
-from paperpace.sandbox.stand_in import StandIn
+from paperpace.demo.stand_in import StandIn
 from paperpace.stream import Stream
-from paperpace_strategies.plan import BUILT_IN
+from paperpace_strategies.plan.line_up import BUILT_IN
 from parts.machine import free_port, until
 from parts.markets import market
 

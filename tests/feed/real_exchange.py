@@ -12,9 +12,9 @@ import numpy as np
 
 from paperpace.clock import Clock
 from paperpace.config.sources import load
+from paperpace.exchange.opening import exchanges_for
 from paperpace.feed.feed import Feed
-from paperpace.live.exchanges import exchanges_for
-from paperpace_strategies.bars import NO_BARS, joined
+from paperpace_strategies.features.bars import NO_BARS, joined
 from parts.simulation import STREAMS, on
 
 WARM_UP, LIVE = 600, 3  # More than a page on OKX and Coinbase, and within Kraken's reach.

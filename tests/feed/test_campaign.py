@@ -8,13 +8,13 @@ from contextlib import closing
 import numpy as np
 
 from paperpace.config.settings import Settings
+from paperpace.demo.faults import FAULTS, Fault, page
 from paperpace.journal.reader import Reader
 from paperpace.journal.writer import writing
 from paperpace.live.committer import Committer
 from paperpace.live.runner import Runner, Shared
 from paperpace.live.workers import Workers
 from paperpace.research.verify import difference
-from paperpace.sandbox.faults import FAULTS, Fault, page
 from paperpace.status import Board
 from parts.markets import MINUTE, market, replayed
 from parts.simulation import STREAMS, Simulation, on

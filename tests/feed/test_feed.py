@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from paperpace.feed import venues
+from paperpace.demo.faults import FAULTS, Fault, altered, page, without
+from paperpace.exchange import quirks as venues
 from paperpace.feed.feed import Feed
-from paperpace.sandbox.faults import FAULTS, Fault, altered, page, without
 from paperpace.times import DAY
 from parts.markets import MINUTE, market
 from parts.simulation import (

@@ -7,9 +7,9 @@ import aiohttp
 import numpy as np
 import pytest
 
-from paperpace.feed.capacity import overload
+from paperpace.demo.faults import FAULTS, Fault, altered, page, without
+from paperpace.exchange.capacity import overload
 from paperpace.feed.feed import Feed
-from paperpace.sandbox.faults import FAULTS, Fault, altered, page, without
 from paperpace.times import DAY, format_time
 from parts.markets import MINUTE, market
 from parts.simulation import STREAM, STREAMS, Simulation, during, first, in_turn, on

@@ -3,7 +3,7 @@
 import pytest
 
 from feed.real_exchange import assert_followed
-from paperpace.sandbox.faults import Fault
+from paperpace.demo.faults import Fault
 from parts.markets import MINUTE, START, market
 from parts.simulation import STREAM, STREAMS, Simulation, on
 

@@ -5,12 +5,12 @@ import random
 import pytest
 
 from paperpace.errors import FatalError
-from paperpace.journal.experiment import JournaledExperiment
 from paperpace.journal.reader import Reader
 from paperpace.journal.writer import writing
+from paperpace.live.resume import JournaledExperiment
 from paperpace.research.verify import difference
-from paperpace_strategies.bars import NO_BARS
-from paperpace_strategies.plan import Plan
+from paperpace_strategies.features.bars import NO_BARS
+from paperpace_strategies.plan.line_up import Plan
 from parts.journal import STREAM, session, sql, stored_run
 from parts.markets import market
 

@@ -7,7 +7,7 @@ import pytest
 
 from paperpace.journal.database import FORMAT_VERSION
 from paperpace.research.verify import difference
-from paperpace_strategies.plan import Plan
+from paperpace_strategies.plan.line_up import Plan
 from parts.journal import session, sql, stored_run
 
 PLAN = Plan(

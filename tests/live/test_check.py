@@ -3,8 +3,8 @@ import time
 
 import pytest
 
-from paperpace.sandbox.faults import FAULTS
-from paperpace.sandbox.stand_in import StandIn
+from paperpace.demo.faults import FAULTS
+from paperpace.demo.stand_in import StandIn
 from paperpace.stream import Stream
 from parts.machine import free_port
 from parts.markets import MINUTE, market

@@ -9,10 +9,10 @@ import time
 import pytest
 from aiohttp import web
 
-from paperpace.sandbox.stand_in import StandIn
+from paperpace.demo.stand_in import StandIn
 from paperpace.stream import Stream
-from paperpace_strategies.bars import joined
-from paperpace_strategies.plan import Plan
+from paperpace_strategies.features.bars import joined
+from paperpace_strategies.plan.line_up import Plan
 from parts.machine import free_port, shared, until
 from parts.markets import REFERENCE, market, reference_bars, replayed
 from parts.process import paperpace, running, samples

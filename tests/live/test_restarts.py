@@ -9,8 +9,8 @@ import time
 
 import pytest
 
+from paperpace.demo.stand_in import StandIn
 from paperpace.journal.reader import Reader
-from paperpace.sandbox.stand_in import StandIn
 from paperpace.stream import Stream
 from parts.machine import until
 from parts.markets import market, replayed

@@ -10,9 +10,9 @@ from aiohttp import web
 
 from paperpace.clock import Clock
 from paperpace.config.settings import Settings
+from paperpace.demo.stand_in import StandIn
 from paperpace.errors import FatalError
 from paperpace.live.service import serve
-from paperpace.sandbox.stand_in import StandIn
 from paperpace.status import Board
 from paperpace.stream import Stream
 from paperpace_strategies.experiment import Experiment

@@ -9,7 +9,7 @@ import pytest
 from paperpace.clock import Clock
 from paperpace.outputs.events import MOST_WAITING, Event, Events, Kind
 from paperpace_strategies.experiment import Experiment
-from paperpace_strategies.plan import Plan
+from paperpace_strategies.plan.line_up import Plan
 from parts.markets import MINUTE, market, status
 
 

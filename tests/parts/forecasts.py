@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from paperpace_strategies.evaluation.forecasts import FORECAST
 from paperpace_strategies.experiment import Experiment
-from paperpace_strategies.forecasts import FORECAST
-from paperpace_strategies.plan import Plan
+from paperpace_strategies.plan.line_up import Plan
 from parts.markets import MINUTE
 
 

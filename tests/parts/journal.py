@@ -3,12 +3,12 @@
 import sqlite3
 from contextlib import closing
 
-from paperpace.journal.experiment import JournaledExperiment
 from paperpace.journal.reader import Reader
 from paperpace.journal.writer import writing
+from paperpace.live.resume import JournaledExperiment
 from paperpace.stream import Stream
-from paperpace_strategies.bars import NO_BARS
-from paperpace_strategies.plan import Plan
+from paperpace_strategies.features.bars import NO_BARS
+from paperpace_strategies.plan.line_up import Plan
 
 STREAM = Stream("binance", "ETH/USDT", "1m")
 

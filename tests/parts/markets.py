@@ -4,12 +4,12 @@ import json
 
 import numpy as np
 
-from paperpace.research.bar_files import Series
+from paperpace.bar_files import Series
+from paperpace.demo.synthetic import synthetic_bars
 from paperpace.research.replay import replay
-from paperpace.sandbox.synthetic import synthetic_bars
 from paperpace.status import Status
-from paperpace_strategies.bars import BAR
-from paperpace_strategies.plan import Plan
+from paperpace_strategies.features.bars import BAR
+from paperpace_strategies.plan.line_up import Plan
 from parts.machine import shared
 
 MINUTE = 60_000

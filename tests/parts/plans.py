@@ -2,12 +2,12 @@
 
 from hypothesis import strategies as st
 
+from paperpace_strategies.evaluation.start_points import offsets, start_point
 from paperpace_strategies.experiment import Experiment
+from paperpace_strategies.features.scalers import SCALERS
 from paperpace_strategies.models import model_class
-from paperpace_strategies.plan import Plan
+from paperpace_strategies.plan.line_up import Plan
 from paperpace_strategies.policies import POLICIES
-from paperpace_strategies.scaler import SCALERS
-from paperpace_strategies.start_points import offsets, start_point
 from parts.markets import MINUTE
 
 BARS = 300

@@ -9,12 +9,12 @@ import pytest
 
 from paperpace.clock import Clock
 from paperpace.config.settings import ExchangeSettings
-from paperpace.feed.exchange import Exchange
+from paperpace.demo.faults import Fault
+from paperpace.demo.stand_in import StandIn
+from paperpace.exchange.client import Exchange
 from paperpace.feed.feed import Feed
-from paperpace.sandbox.faults import Fault
-from paperpace.sandbox.stand_in import StandIn
 from paperpace.stream import Stream
-from paperpace_strategies.bars import NO_BARS, joined
+from paperpace_strategies.features.bars import NO_BARS, joined
 
 STREAM = Stream("binanceusdm", "ETH/USDT:USDT", "1m")
 STREAMS = [

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import paperpace
-from paperpace_strategies.plan import Plan
+from paperpace_strategies.plan.line_up import Plan
 from parts.markets import csv_text, market, replayed
 
 BARS = market(600)

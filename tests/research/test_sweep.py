@@ -8,19 +8,19 @@ import polars as pl
 import pytest
 from distributed import Client, LocalCluster
 
+from paperpace.bar_files import Series
 from paperpace.config.sources import load
 from paperpace.errors import InputError
-from paperpace.research.bar_files import Series
 from paperpace.research.replay import replay
 from paperpace.research.sweep import run, shares
 from paperpace.research.sweep.findings import Runs, Tally, fragile_in_market
 from paperpace.research.sweep.grid import Grid, parse_axes
-from paperpace.research.sweep.report import sweep_report
 from paperpace.research.sweep.run import sweep
 from paperpace.research.sweep.workers import cluster, processes, threads
-from paperpace_strategies import bars as bars_module
-from paperpace_strategies.plan import Plan
-from paperpace_strategies.summary import Answer, Verdict
+from paperpace.views.html.sweep import sweep_report
+from paperpace_strategies.evaluation.summary import Answer, Verdict
+from paperpace_strategies.features import bars as bars_module
+from paperpace_strategies.plan.line_up import Plan
 from parts.browser import PHONE, drawn, overflows, visiting
 from parts.markets import MINUTE, csv_text, market, rough_market
 from parts.plans import start_points

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paperpace_strategies.bars import BAR
+from paperpace_strategies.features.bars import BAR
+from paperpace_strategies.features.samples import Samples
 from paperpace_strategies.models.bayes import Bayes
-from paperpace_strategies.plan import Plan
-from paperpace_strategies.samples import Samples
-from paperpace_strategies.tuning import Tuning
+from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.table import Tuning
 from parts.machine import shared
 from parts.markets import REFERENCE, replayed
 from parts.plans import seeds

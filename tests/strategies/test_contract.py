@@ -8,14 +8,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paperpace_strategies.bars import joined
+from paperpace_strategies.evaluation.forecasts import FORECAST
 from paperpace_strategies.experiment import Experiment
-from paperpace_strategies.forecasts import FORECAST
+from paperpace_strategies.features.bars import joined
+from paperpace_strategies.features.samples import Samples
 from paperpace_strategies.models import MODELS, make_model
-from paperpace_strategies.plan import Plan
+from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.table import Tuning
 from paperpace_strategies.policies import POLICIES
-from paperpace_strategies.samples import Samples
-from paperpace_strategies.tuning import Tuning
 from parts.markets import MINUTE, market, rough_market
 from parts.plans import BARS, plans, run, seeds
 

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from river import drift
 
+from paperpace_strategies.features.samples import Samples
 from paperpace_strategies.models.logistic import Logistic
-from paperpace_strategies.plan import Plan
+from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.table import Tuning
 from paperpace_strategies.policies import POLICIES
-from paperpace_strategies.samples import Samples
-from paperpace_strategies.tuning import Tuning
 
 
 @pytest.mark.parametrize(("name", "detector"), [("adwin", drift.ADWIN), ("ddm", drift.binary.DDM)])
@@ -53,8 +53,8 @@ def test_without_river_the_error_says_what_to_install(plan, monkeypatch):
 
 def test_what_is_not_used_is_not_imported():
     script = (
-        "import sys; from paperpace_strategies import experiment, plan;"
-        "experiment.Experiment(plan.Plan(), 1); print(*sys.modules)"
+        "import sys; from paperpace_strategies import experiment as e;"
+        "e.Experiment(e.Plan(), 1); print(*sys.modules)"
     )
     modules = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert not re.search(r"\b(river|perceptron|bayes)\b", modules)

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paperpace.research.bar_files import Series
+from paperpace.bar_files import Series
 from paperpace.research.replay import replay
-from paperpace_strategies.bars import VALUES
 from paperpace_strategies.experiment import Experiment
-from paperpace_strategies.plan import DEFAULT_LINE_UP, Plan
+from paperpace_strategies.features.bars import VALUES
+from paperpace_strategies.plan.line_up import DEFAULT_LINE_UP, Plan
 from parts import method
 from parts.markets import MINUTE, market, rough_market
 from parts.plans import BARS, plans, run, seeds

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from paperpace.sandbox.stand_in import StandIn
+from paperpace.demo.stand_in import StandIn
 from paperpace.stream import Stream
-from paperpace_strategies.plan import Plan
+from paperpace_strategies.plan.line_up import Plan
 from parts.journal import session, sql
 from parts.markets import MINUTE, market, replayed
 from parts.process import running, samples

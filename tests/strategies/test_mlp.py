@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from paperpace_strategies.experiment import Experiment
+from paperpace_strategies.features.samples import Samples
 from paperpace_strategies.models.mlp import Mlp
-from paperpace_strategies.plan import Plan
-from paperpace_strategies.samples import Samples
-from paperpace_strategies.tuning import Tuning
+from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.table import Tuning
 from parts.markets import MINUTE, market
 from parts.plans import run
 

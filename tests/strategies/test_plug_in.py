@@ -9,10 +9,10 @@ import pytest
 from river import naive_bayes
 
 from paperpace_strategies.experiment import Experiment
-from paperpace_strategies.features import FEATURES
+from paperpace_strategies.features.basic import FEATURES
+from paperpace_strategies.features.spans import Sampler
 from paperpace_strategies.models import plug_in
-from paperpace_strategies.plan import Plan
-from paperpace_strategies.sampler import Sampler
+from paperpace_strategies.plan.line_up import Plan
 from parts.markets import MINUTE, csv_text, market
 from parts.plans import run
 from parts.plug_ins import Spy

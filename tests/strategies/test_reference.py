@@ -3,9 +3,9 @@ import json
 import numpy as np
 import pytest
 
-from paperpace.research.bar_files import Series
+from paperpace.bar_files import Series
 from paperpace.research.replay import replay
-from paperpace_strategies.plan import Plan
+from paperpace_strategies.plan.line_up import Plan
 from parts.machine import shared
 from parts.markets import MINUTE, REFERENCE, reference_bars
 from parts.process import paperpace

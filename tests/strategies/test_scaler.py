@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from paperpace_strategies.bars import PRICES, VALUES
-from paperpace_strategies.features import features
-from paperpace_strategies.plan import Plan
-from paperpace_strategies.scaler import SCALERS
+from paperpace_strategies.features.bars import PRICES, VALUES
+from paperpace_strategies.features.basic import features
+from paperpace_strategies.features.scalers import SCALERS
+from paperpace_strategies.plan.line_up import Plan
 from parts.markets import market, replayed, rough_market
 
 

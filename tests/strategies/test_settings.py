@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from paperpace_strategies.plan import Plan
+from paperpace_strategies.plan.line_up import Plan
 
 
 @pytest.mark.parametrize(

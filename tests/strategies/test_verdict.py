@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from paperpace_strategies.experiment import Experiment
-from paperpace_strategies.plan import Plan
+from paperpace_strategies.plan.line_up import Plan
 from parts.forecasts import summary_of
 from parts.markets import MINUTE, market
 from parts.plans import start_points

@@ -14,7 +14,7 @@ def convert(
     ],
 ) -> None:
     """Merge bar files into one plain CSV: time,open,high,low,close,volume."""
-    from paperpace.research.bar_files import check_output, read_series, write_bars
+    from paperpace.bar_files import check_output, read_series, write_bars
 
     check_output(output, files)
     series = read_series(files, at_least=1, on_grid=False)

@@ -32,7 +32,7 @@ def demo(
     settings = load(config, flags={"http": {"port": port}}, add=add or ())
     played = None
     if file:
-        from paperpace.research.bar_files import read_series
+        from paperpace.bar_files import read_series
 
         played = file.name, read_series([file], settings.experiment.warmup_bars).bars
     console = Console()

@@ -12,8 +12,8 @@ from paperpace.errors import InputError
 from paperpace.times import SECOND, parse_duration
 
 if TYPE_CHECKING:
+    from paperpace.bar_files import Series
     from paperpace.config.settings import Settings
-    from paperpace.research.bar_files import Series
 
 
 def download(
@@ -67,7 +67,7 @@ async def _with_progress(
     from rich.progress import Progress
 
     from paperpace.clock import Clock
-    from paperpace.live.exchanges import exchanges_for
+    from paperpace.exchange.opening import exchanges_for
     from paperpace.research.download import Download
 
     (stream,), clock, stderr = settings.each_stream(), Clock(), Console(stderr=True)

@@ -20,12 +20,12 @@ def replay(
     """Run the experiment on saved bars. Several files are pieces of one series."""
     from rich.console import Console
 
+    from paperpace.bar_files import read_series
+    from paperpace.cli.report_file import check_destination, save
     from paperpace.config.sources import load
-    from paperpace.outputs.table import scoreboard
-    from paperpace.research.bar_files import read_series
     from paperpace.research.replay import replay
-    from paperpace.research.report_file import check_destination, save
     from paperpace.times import format_duration
+    from paperpace.views.terminal.scoreboard import scoreboard
 
     if report:
         check_destination(report, [*files, config])
@@ -38,6 +38,6 @@ def replay(
     else:
         Console().print(scoreboard(title, run.summary))
     if report:
-        from paperpace.research.report import report as document
+        from paperpace.views.html.report import report as document
 
         save(report, document(title, run))

@@ -19,8 +19,8 @@ def report(
     timeframe: OfTimeframe = None,
 ) -> None:
     """Write a stream's conclusion and charts from the journal, as one HTML file."""
-    from paperpace.research.report import report
-    from paperpace.research.report_file import check_destination, save
+    from paperpace.cli.report_file import check_destination, save
+    from paperpace.views.html.report import report
 
     with journal_reader(config, data_dir) as reader:
         check_destination(output, [reader.database.path, config])

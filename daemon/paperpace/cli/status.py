@@ -24,7 +24,7 @@ def status(
 
     from rich.console import Console
 
-    from paperpace.outputs.table import overview, scoreboard
+    from paperpace.views.terminal.scoreboard import overview, scoreboard
 
     with journal_reader(config, data_dir) as reader:
         summaries = reader.summaries(exchange, symbol, timeframe)

@@ -46,12 +46,12 @@ def sweep(
     from rich.console import Console
     from rich.progress import Progress
 
+    from paperpace.cli.report_file import check_destination, save
     from paperpace.config.sources import load
-    from paperpace.research.report_file import check_destination, save
     from paperpace.research.sweep.grid import Grid, parse_axes
-    from paperpace.research.sweep.report import sweep_report
     from paperpace.research.sweep.run import sweep
-    from paperpace.research.sweep.table import findings_table
+    from paperpace.views.html.sweep import sweep_report
+    from paperpace.views.terminal.sweep import findings_table
 
     if report:
         check_destination(report, [*files, config])

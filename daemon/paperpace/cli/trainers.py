@@ -23,9 +23,9 @@ def trainers(
     from rich.progress import track
 
     from paperpace.files import replacing
-    from paperpace.outputs.trainers_report import trainers_report
-    from paperpace.outputs.trainers_table import trainers_table
     from paperpace.research.trainers import compare, draw, typical
+    from paperpace.views.html.trainers import trainers_report
+    from paperpace.views.terminal.trainers import trainers_table
 
     progress = Console(stderr=True)
     seeds = track(

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from pydantic import AnyUrl, Field, Secret, SecretStr, field_validator, model_validator
 
 from paperpace.config.urls import ends_at_the_port
-from paperpace_strategies.tuning import Table
+from paperpace_strategies.plan.table import SettingsTable
 
 EXPECTED_URL = "expected mqtt://HOST:PORT, or mqtts://HOST:PORT for TLS"
 
@@ -22,7 +22,7 @@ class Broker(NamedTuple):
     password: SecretStr | None
 
 
-class MqttSettings(Table):
+class MqttSettings(SettingsTable):
     url: Secret[AnyUrl] | None = None
     username: str | None = None
     password: SecretStr | None = None

@@ -9,8 +9,8 @@ from paperpace.config.mqtt import MqttSettings
 from paperpace.config.urls import ends_at_the_port
 from paperpace.stream import Stream
 from paperpace.times import parse_duration
-from paperpace_strategies.plan import Plan
-from paperpace_strategies.tuning import Table
+from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.table import SettingsTable
 
 
 def _timeframe(text: str) -> str:
@@ -29,7 +29,7 @@ Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 Timeframe = Annotated[Name, AfterValidator(_timeframe)]
 
 
-class StreamsSettings(Table):
+class StreamsSettings(SettingsTable):
     """Each of the symbols at each of the timeframes, on one exchange."""
 
     exchange: Name = "binanceusdm"
@@ -37,7 +37,7 @@ class StreamsSettings(Table):
     timeframes: tuple[Timeframe, ...] = Field(default=("15m",), min_length=1)
 
 
-class ExchangeSettings(Table):
+class ExchangeSettings(SettingsTable):
     base_url: HttpUrl | None = None
     proxy: Secret[HttpUrl] | None = None
     settle_seconds: float = Field(default=2, ge=0, le=3600)
@@ -58,7 +58,7 @@ class ExchangeSettings(Table):
         return proxy
 
 
-class HttpSettings(Table):
+class HttpSettings(SettingsTable):
     host: Name = "127.0.0.1"
     port: int = Field(default=9464, ge=0, le=65_535)
 

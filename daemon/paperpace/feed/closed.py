@@ -4,7 +4,7 @@ A forming bar taken as closed corrupts everything after it, and waiting costs li
 doubt here is settled by waiting.
 """
 
-from paperpace_strategies.bars import Bars
+from paperpace_strategies.features.bars import Bars
 
 
 def latest_closed_index(bars: Bars, period: int, now: int) -> int | None:

@@ -9,12 +9,12 @@ import structlog
 
 from paperpace.backoff import Backoff
 from paperpace.clock import Clock
-from paperpace.feed.errors import FeedError
-from paperpace.feed.exchange import Exchange
+from paperpace.exchange.client import Exchange
+from paperpace.exchange.errors import FeedError
 from paperpace.feed.poller import Batch, Poller
 from paperpace.stream import Stream
 from paperpace.times import format_time
-from paperpace_strategies.bars import NO_BARS, Bars, joined
+from paperpace_strategies.features.bars import NO_BARS, Bars, joined
 
 __all__ = ["Batch", "Feed"]
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paperpace.times import SECOND
-from paperpace_strategies.bars import NO_BARS, Bars, joined
+from paperpace_strategies.features.bars import NO_BARS, Bars, joined
 
 _MIN_AGE = 30 * SECOND
 _SIGHTINGS = 2

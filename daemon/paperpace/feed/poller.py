@@ -6,16 +6,16 @@ from typing import NamedTuple
 import structlog
 
 from paperpace.backoff import Backoff
+from paperpace.exchange.client import Exchange
+from paperpace.exchange.rows import is_round, on_grid
 from paperpace.feed.closed import closed_bars
-from paperpace.feed.exchange import Exchange
 from paperpace.feed.holes import Holes
 from paperpace.feed.pages import OVERLAP, Page, Pages
 from paperpace.feed.read_ahead import ReadAhead
 from paperpace.feed.recent import Recent, are_other_markets
-from paperpace.feed.rows import is_round, on_grid
 from paperpace.stream import Stream
 from paperpace.times import SECOND, format_time
-from paperpace_strategies.bars import NO_BARS, Bars
+from paperpace_strategies.features.bars import NO_BARS, Bars
 
 log = structlog.get_logger(__name__)
 

@@ -4,11 +4,11 @@ import asyncio
 from collections import deque
 from typing import NamedTuple
 
-from paperpace.feed.errors import FeedError
-from paperpace.feed.exchange import Exchange
+from paperpace.exchange.client import Exchange
+from paperpace.exchange.errors import FeedError
 from paperpace.feed.pages import OVERLAP
 from paperpace.stream import Stream
-from paperpace_strategies.bars import Bars
+from paperpace_strategies.features.bars import Bars
 
 
 class Reply(NamedTuple):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from paperpace_strategies.bars import BAR, Bars
+from paperpace_strategies.features.bars import BAR, Bars
 
 _COUNT = 16
 _FAR_APART = 0.05  # As a log ratio of prices. No revision moves every close this much.

@@ -15,7 +15,7 @@ from paperpace.results import Run
 from paperpace.status import StreamSummary
 from paperpace.stream import Stream
 from paperpace_strategies.choices import unknown
-from paperpace_strategies.plan import Plan
+from paperpace_strategies.plan.line_up import Plan
 
 _LISTED = 5
 

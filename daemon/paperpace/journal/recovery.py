@@ -14,11 +14,11 @@ from paperpace.journal.errors import DamagedError
 from paperpace.journal.packing import pack, unpack
 from paperpace.journal.tables import Record, Tables
 from paperpace.stream import Stream
-from paperpace_strategies.bars import PIECE, Bars
+from paperpace_strategies.evaluation.forecasts import HINDSIGHT, Forecasts
 from paperpace_strategies.experiment import Experiment
-from paperpace_strategies.forecasts import HINDSIGHT, Forecasts
+from paperpace_strategies.features.bars import PIECE, Bars
+from paperpace_strategies.features.spans import Span
 from paperpace_strategies.learner import Learner
-from paperpace_strategies.sampler import Span
 
 TOLERANCE = 1e-9
 """How far results may differ between machines and builds. On one, they do not differ at all."""

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from paperpace.stream import Stream
-from paperpace_strategies.bars import BAR, Bars
-from paperpace_strategies.forecasts import FORECAST, Forecasts
+from paperpace_strategies.evaluation.forecasts import FORECAST, Forecasts
+from paperpace_strategies.features.bars import BAR, Bars
 
 _OF_STREAM = "(SELECT id FROM streams WHERE (exchange, symbol, timeframe) = (?, ?, ?))"
 _BAR_COLUMNS = "time, open, high, low, close, volume"

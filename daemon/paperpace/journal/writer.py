@@ -14,8 +14,8 @@ from paperpace.journal.database import Database
 from paperpace.journal.errors import explained
 from paperpace.journal.tables import Checkpoint, Tables
 from paperpace.status import StreamSummary
-from paperpace_strategies.bars import Bars
-from paperpace_strategies.forecasts import Forecasts
+from paperpace_strategies.evaluation.forecasts import Forecasts
+from paperpace_strategies.features.bars import Bars
 
 RecordUpdates: TypeAlias = dict[int, tuple[Forecasts, bytes | None]]
 """Each record's new forecasts, and the state of its learner after them."""

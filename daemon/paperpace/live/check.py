@@ -11,13 +11,13 @@ from paperpace.clock import Clock
 from paperpace.config.mqtt import MqttSettings
 from paperpace.config.settings import Settings
 from paperpace.errors import FatalError, InputError
-from paperpace.feed.capacity import overload
-from paperpace.feed.errors import FeedError
-from paperpace.feed.exchange import Exchange
+from paperpace.exchange.capacity import overload
+from paperpace.exchange.client import Exchange
+from paperpace.exchange.errors import FeedError
+from paperpace.exchange.opening import exchanges_for
 from paperpace.feed.feed import Feed
 from paperpace.journal import tables
 from paperpace.journal.database import FILE_NAME, Database
-from paperpace.live.exchanges import exchanges_for
 from paperpace.outputs.mqtt import try_broker
 from paperpace.stream import Stream
 from paperpace_strategies.experiment import Experiment

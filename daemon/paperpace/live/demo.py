@@ -11,14 +11,14 @@ from rich.text import Text
 
 from paperpace.clock import Clock
 from paperpace.config.settings import ExchangeSettings, Settings, StreamsSettings
+from paperpace.demo.stand_in import StandIn
+from paperpace.demo.synthetic import synthetic_bars
 from paperpace.live.service import serve
-from paperpace.outputs.table import scoreboard
-from paperpace.sandbox.stand_in import StandIn
-from paperpace.sandbox.synthetic import synthetic_bars
 from paperpace.status import Board, State, Status
 from paperpace.stream import Stream
 from paperpace.times import DAY, SECOND
-from paperpace_strategies.bars import Bars
+from paperpace.views.terminal.scoreboard import scoreboard
+from paperpace_strategies.features.bars import Bars
 
 _MOST_HISTORY_BARS = 4000
 _SYNTHETIC_BARS = 7 * DAY // SECOND

@@ -8,11 +8,11 @@ import structlog
 
 from paperpace.clock import Clock
 from paperpace.config.settings import Settings
-from paperpace.feed.exchange import Exchange
+from paperpace.exchange.client import Exchange
 from paperpace.feed.feed import Feed
-from paperpace.journal.experiment import JournaledExperiment
 from paperpace.journal.writer import Entry
 from paperpace.live.committer import Committer
+from paperpace.live.resume import JournaledExperiment
 from paperpace.live.workers import Workers
 from paperpace.logs import Reminders
 from paperpace.status import Board, State, Status

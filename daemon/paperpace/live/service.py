@@ -8,14 +8,14 @@ import structlog
 from paperpace.clock import Clock
 from paperpace.config.settings import Settings
 from paperpace.errors import FatalError, InputError
-from paperpace.feed.capacity import never_live, overload
-from paperpace.feed.errors import FeedError
-from paperpace.feed.exchange import Exchange
+from paperpace.exchange.capacity import never_live, overload
+from paperpace.exchange.client import Exchange
+from paperpace.exchange.errors import FeedError
+from paperpace.exchange.opening import exchanges_for
 from paperpace.journal import tables
 from paperpace.journal.errors import JournalError
 from paperpace.journal.writer import writing
 from paperpace.live.committer import Committer
-from paperpace.live.exchanges import exchanges_for
 from paperpace.live.runner import Runner, Shared
 from paperpace.live.workers import Workers
 from paperpace.outputs import http

@@ -4,11 +4,11 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from enum import StrEnum, auto
 
-from paperpace.charts.words import POSITIONS
 from paperpace.clock import Clock
 from paperpace.status import State, Status
 from paperpace.stream import Stream
-from paperpace_strategies.summary import Result
+from paperpace.views.wording import POSITIONS
+from paperpace_strategies.evaluation.summary import Result
 
 MOST_WAITING = 20_000
 FRESH_SECONDS = 60

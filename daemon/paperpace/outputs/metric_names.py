@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 from paperpace.health import ExchangeHealth
 from paperpace.status import Board, State, Status
 from paperpace.times import SECOND
-from paperpace_strategies.summary import (
+from paperpace_strategies.evaluation.summary import (
     Answer,
     Flag,
     LiveScore,

@@ -8,16 +8,16 @@ import numpy as np
 import polars as pl
 import structlog
 
+from paperpace.bar_files import Series, check_output, read_series, write_bars
 from paperpace.clock import Clock
 from paperpace.errors import FatalError, InputError
-from paperpace.feed.errors import FeedError
-from paperpace.feed.exchange import Exchange
+from paperpace.exchange.client import Exchange
+from paperpace.exchange.errors import FeedError
 from paperpace.feed.feed import Feed
-from paperpace.research.bar_files import Series, check_output, read_series, write_bars
 from paperpace.research.unfinished import Unfinished
 from paperpace.stream import Stream
 from paperpace.times import DAY, format_time
-from paperpace_strategies.bars import BAR, NO_BARS, Bars, joined
+from paperpace_strategies.features.bars import BAR, NO_BARS, Bars, joined
 
 log = structlog.get_logger(__name__)
 

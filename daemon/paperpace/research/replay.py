@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from paperpace.research.bar_files import Series
+from paperpace.bar_files import Series
 from paperpace.results import Run
-from paperpace_strategies.bars import pieces
+from paperpace_strategies.evaluation.forecasts import FORECAST
 from paperpace_strategies.experiment import Experiment
-from paperpace_strategies.forecasts import FORECAST
-from paperpace_strategies.plan import Plan
+from paperpace_strategies.features.bars import pieces
+from paperpace_strategies.plan.line_up import Plan
 
 
 def replay(series: Series, plan: Plan) -> Run:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import BaseModel
 
+from paperpace_strategies.features.samples import Floats
 from paperpace_strategies.perceptron import (
     SGD,
     GradientDescent,
@@ -18,7 +19,6 @@ from paperpace_strategies.perceptron import (
     Stop,
     Trainer,
 )
-from paperpace_strategies.samples import Floats
 
 T = np.linspace(-2, 2, 81)
 CURVE = 1 + np.sin(np.pi * T / 4)

@@ -10,7 +10,7 @@ import numpy as np
 
 from paperpace.errors import InputError
 from paperpace.stream import Stream
-from paperpace_strategies.bars import BAR, Bars, is_valid
+from paperpace_strategies.features.bars import BAR, Bars, is_valid
 
 
 class Unfinished:

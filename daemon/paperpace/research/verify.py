@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator
 
+from paperpace.bar_files import Series
 from paperpace.errors import InputError
 from paperpace.journal.recovery import TOLERANCE, first_difference
-from paperpace.research.bar_files import Series
 from paperpace.research.replay import replay
 from paperpace.results import Run
 from paperpace.times import format_time

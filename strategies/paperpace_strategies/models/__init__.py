@@ -7,7 +7,7 @@ from typing import Any
 
 from paperpace_strategies.models.base import Model
 from paperpace_strategies.models.plug_in import PlugIn
-from paperpace_strategies.tuning import Tuning
+from paperpace_strategies.plan.table import Tuning
 
 MODELS = {"logistic": "logistic:Logistic", "bayes": "bayes:Bayes", "mlp": "mlp:Mlp"}
 """Where each is in this package. One that is not used is not imported."""

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paperpace_strategies.compiled import kernel
-from paperpace_strategies.samples import Floats, Samples
+from paperpace_strategies.features.samples import Floats, Samples
+from paperpace_strategies.plan.table import Tuning
 from paperpace_strategies.state import Stateful
-from paperpace_strategies.tuning import Tuning
 
 Indices: TypeAlias = NDArray[np.int64]
 

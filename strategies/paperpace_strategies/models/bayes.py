@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from paperpace_strategies.compiled import kernel
-from paperpace_strategies.features import FEATURE_COUNT
+from paperpace_strategies.features.basic import FEATURE_COUNT
+from paperpace_strategies.features.samples import Floats, Samples
 from paperpace_strategies.models.base import Learned, Model
-from paperpace_strategies.samples import Floats, Samples
-from paperpace_strategies.tuning import Tuning
+from paperpace_strategies.plan.table import Tuning
 
 _SIZE = FEATURE_COUNT + 1  # The parameters are the weights, then the bias.
 

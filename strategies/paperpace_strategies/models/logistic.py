@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from paperpace_strategies.compiled import kernel
-from paperpace_strategies.features import FEATURE_COUNT
+from paperpace_strategies.features.basic import FEATURE_COUNT
+from paperpace_strategies.features.samples import Floats, Samples
 from paperpace_strategies.models.base import Indices, Learned, Model
-from paperpace_strategies.samples import Floats, Samples
-from paperpace_strategies.tuning import Tuning
+from paperpace_strategies.plan.table import Tuning
 
 _BIAS = FEATURE_COUNT  # The parameters are the weights, then the bias.
 _GRADIENT_CLIP = 5.0

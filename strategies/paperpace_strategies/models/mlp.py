@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from paperpace_strategies.features import FEATURE_COUNT
+from paperpace_strategies.features.basic import FEATURE_COUNT
+from paperpace_strategies.features.samples import Floats, Samples
 from paperpace_strategies.models.base import Learned, Model
 from paperpace_strategies.perceptron.descent import descend
 from paperpace_strategies.perceptron.levenberg_marquardt import LevenbergMarquardt
 from paperpace_strategies.perceptron.network import Network, forward
-from paperpace_strategies.samples import Floats, Samples
-from paperpace_strategies.tuning import Tuning
+from paperpace_strategies.plan.table import Tuning
 
 
 class Mlp(Model):

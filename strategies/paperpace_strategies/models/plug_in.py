@@ -13,12 +13,12 @@ from typing import Any
 
 import numpy as np
 
-from paperpace_strategies.features import FEATURES
+from paperpace_strategies.features.basic import FEATURES
+from paperpace_strategies.features.samples import Floats, Samples
 from paperpace_strategies.imports import USER_ERRORS, describe, new_plug_in
 from paperpace_strategies.models.base import Learned, Model
-from paperpace_strategies.samples import Floats, Samples
+from paperpace_strategies.plan.table import Tuning
 from paperpace_strategies.state import State
-from paperpace_strategies.tuning import Tuning
 
 _STATE_METHODS = ("save_state", "restore_state")
 _NO_ROW = np.empty(0)

@@ -6,7 +6,7 @@ BLAS would do, but its sums depend on its number of threads, which a library can
 import numpy as np
 
 from paperpace_strategies.compiled import kernel, summing_kernel
-from paperpace_strategies.samples import Floats
+from paperpace_strategies.features.samples import Floats
 
 _PANEL = 2048  # This many columns at a time stay in the cache.
 

@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import Field
 
 from paperpace_strategies.compiled import kernel
+from paperpace_strategies.features.samples import Floats
 from paperpace_strategies.perceptron.network import Network, derivatives, forward
 from paperpace_strategies.perceptron.training import Epoch, Point, Trainer
-from paperpace_strategies.samples import Floats
 
 NO_PATH = np.empty((0, 0))
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
+from paperpace_strategies.features.samples import Floats
 from paperpace_strategies.perceptron.algebra import factorise, gram, solve
 from paperpace_strategies.perceptron.training import Epoch, Point, Trainer
-from paperpace_strategies.samples import Floats
 
 _LEAST_MU, _MOST_MU = 1e-20, 1e10
 

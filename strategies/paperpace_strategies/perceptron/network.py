@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from paperpace_strategies.compiled import kernel
+from paperpace_strategies.features.samples import Floats
 from paperpace_strategies.perceptron.algebra import add_multiple
-from paperpace_strategies.samples import Floats
 
 Activation = Literal["linear", "tanh", "sigmoid", "relu"]
 ACTIVATIONS: tuple[Activation, ...] = get_args(Activation)

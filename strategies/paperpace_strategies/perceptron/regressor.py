@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from paperpace_strategies.choices import one_of
+from paperpace_strategies.features.samples import Floats
+from paperpace_strategies.features.scalers import moments
 from paperpace_strategies.perceptron.levenberg_marquardt import LevenbergMarquardt
 from paperpace_strategies.perceptron.network import ACTIVATIONS, Activation, Network, forward
 from paperpace_strategies.perceptron.training import History, Trainer
-from paperpace_strategies.samples import Floats
-from paperpace_strategies.scaler import moments
 
 
 class Perceptron:

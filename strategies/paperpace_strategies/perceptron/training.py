@@ -10,9 +10,9 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from paperpace_strategies.compiled import kernel
+from paperpace_strategies.features.samples import Floats
 from paperpace_strategies.perceptron.algebra import dot
 from paperpace_strategies.perceptron.network import Network, derivatives, forward
-from paperpace_strategies.samples import Floats
 
 
 class Stop(StrEnum):

@@ -5,11 +5,11 @@ from typing import ClassVar
 
 import numpy as np
 
+from paperpace_strategies.evaluation.summary import Gate
+from paperpace_strategies.features.samples import Floats, Samples
 from paperpace_strategies.models.base import Learned, Model
-from paperpace_strategies.samples import Floats, Samples
+from paperpace_strategies.plan.table import Tuning
 from paperpace_strategies.state import Stateful
-from paperpace_strategies.summary import Gate
-from paperpace_strategies.tuning import Tuning
 
 
 class Policy(Stateful, ABC):

@@ -3,11 +3,11 @@
 from abc import abstractmethod
 from typing import Any
 
+from paperpace_strategies.features.samples import Floats, Samples
 from paperpace_strategies.imports import check_river
 from paperpace_strategies.models.base import Model
+from paperpace_strategies.plan.table import Tuning
 from paperpace_strategies.policies.triggered import Triggered
-from paperpace_strategies.samples import Floats, Samples
-from paperpace_strategies.tuning import Tuning
 
 
 class Drift(Triggered):

@@ -1,8 +1,8 @@
 """The control: the model stays as the warm-up left it."""
 
+from paperpace_strategies.features.samples import Samples
 from paperpace_strategies.models.base import Learned, Model
 from paperpace_strategies.policies.base import Policy, Trail
-from paperpace_strategies.samples import Samples
 
 
 class Fixed(Policy):

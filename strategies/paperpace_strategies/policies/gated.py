@@ -3,12 +3,12 @@
 import math
 
 from paperpace_strategies.compiled import kernel
+from paperpace_strategies.evaluation.scores import log_loss
+from paperpace_strategies.evaluation.summary import Gate
+from paperpace_strategies.features.samples import Floats, Samples
 from paperpace_strategies.models.base import Model
+from paperpace_strategies.plan.table import Tuning
 from paperpace_strategies.policies.triggered import Triggered
-from paperpace_strategies.samples import Floats, Samples
-from paperpace_strategies.scores import log_loss
-from paperpace_strategies.summary import Gate
-from paperpace_strategies.tuning import Tuning
 
 
 class Gated(Triggered):

@@ -1,8 +1,8 @@
 """The fastest pace: learn from every bar."""
 
+from paperpace_strategies.features.samples import Samples
 from paperpace_strategies.models.base import Learned, Model
 from paperpace_strategies.policies.base import Policy
-from paperpace_strategies.samples import Samples
 
 
 class Online(Policy):

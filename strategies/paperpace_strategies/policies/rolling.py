@@ -1,9 +1,9 @@
 """A middle pace: start again at intervals."""
 
+from paperpace_strategies.features.samples import Samples
 from paperpace_strategies.models.base import Learned, Model
+from paperpace_strategies.plan.table import Tuning
 from paperpace_strategies.policies.base import Policy, Trail
-from paperpace_strategies.samples import Samples
-from paperpace_strategies.tuning import Tuning
 
 
 class Rolling(Policy):

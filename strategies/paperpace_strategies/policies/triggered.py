@@ -2,10 +2,10 @@
 
 from abc import abstractmethod
 
+from paperpace_strategies.evaluation.scores import published
+from paperpace_strategies.features.samples import Floats, Samples
 from paperpace_strategies.models.base import Learned, Model
 from paperpace_strategies.policies.base import Policy, Trail
-from paperpace_strategies.samples import Floats, Samples
-from paperpace_strategies.scores import published
 
 
 class Triggered(Policy):

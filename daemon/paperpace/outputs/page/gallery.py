@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import structlog
 
-from paperpace.charts.blocks import notice
-from paperpace.charts.markup import tag
 from paperpace.clock import Clock
 from paperpace.outputs.page.painter import Painter
 from paperpace.outputs.page.slots import Part
 from paperpace.status import Board, Status
 from paperpace.stream import Stream
+from paperpace.views.html.blocks import notice
+from paperpace.views.html.markup import tag
 
 log = structlog.get_logger(__name__)
 

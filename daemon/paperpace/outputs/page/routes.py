@@ -9,16 +9,16 @@ from pathlib import Path
 
 from aiohttp import web
 
-from paperpace.charts.blocks import headline, notice
-from paperpace.charts.document import POLICY, STATIC, frame, plotly_js
-from paperpace.charts.markup import Html, join, tag
 from paperpace.clock import Clock
-from paperpace.outputs.page import status_views
 from paperpace.outputs.page.gallery import Gallery
 from paperpace.outputs.page.painter import Painter
 from paperpace.outputs.page.slots import WAITING, Part, slot
 from paperpace.status import Board, Status
 from paperpace.stream import Stream
+from paperpace.views.html import status as status_views
+from paperpace.views.html.blocks import headline, notice
+from paperpace.views.html.document import POLICY, STATIC, frame, plotly_js
+from paperpace.views.html.markup import Html, join, tag
 
 _POLICY = f"{POLICY}; script-src 'self'; connect-src 'self'; form-action 'self'"
 _HEADERS = {"Cache-Control": "no-cache", "X-Content-Type-Options": "nosniff"}

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from enum import StrEnum, auto
 from urllib.parse import urlencode
 
-from paperpace.charts.blocks import note, section
-from paperpace.charts.markup import Html, tag
-from paperpace.charts.starts import TITLE
 from paperpace.stream import Stream
+from paperpace.views.html.blocks import note, section
+from paperpace.views.html.markup import Html, tag
+from paperpace.views.html.starts import TITLE
 
 
 class Part(StrEnum):

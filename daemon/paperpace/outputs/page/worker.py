@@ -14,14 +14,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from paperpace.charts.markup import Html
-from paperpace.charts.views import views
 from paperpace.errors import FatalError
 from paperpace.journal.reader import Reader
 from paperpace.outputs.page.slots import Part, waiting_slot
-from paperpace.research.report_starts import robustness
 from paperpace.results import Run
 from paperpace.stream import Stream
+from paperpace.views.html.details import views
+from paperpace.views.html.markup import Html
+from paperpace.views.html.robustness import robustness
 
 _NICENESS = 5
 _DRAW: dict[Part, Callable[[Stream, Run], Html]] = {

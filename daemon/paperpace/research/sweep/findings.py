@@ -8,8 +8,14 @@ from typing import NamedTuple, Self
 import polars as pl
 
 from paperpace.research.sweep.grid import Value
-from paperpace_strategies.summary import Answer, Result, StrategySummary, Summary, Verdict
-from paperpace_strategies.verdict import HEADLINES, better
+from paperpace_strategies.evaluation.summary import (
+    Answer,
+    Result,
+    StrategySummary,
+    Summary,
+    Verdict,
+)
+from paperpace_strategies.evaluation.verdict import HEADLINES, better
 
 
 class Spread(Result):

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from paperpace.config.explain import explain
 from paperpace.errors import InputError
-from paperpace_strategies.plan import LineUp, Plan
+from paperpace_strategies.plan.line_up import LineUp, Plan
 
 Value: TypeAlias = int | float | str
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import polars as pl
 
+from paperpace.bar_files import Series, read_series, series_from_frame
 from paperpace.errors import FatalError
-from paperpace.research.bar_files import Series, read_series, series_from_frame
 from paperpace.research.sweep.findings import (
     Cell,
     Failure,
@@ -26,10 +26,10 @@ from paperpace.research.sweep.grid import Grid
 from paperpace.research.sweep.shares import Outcome, deal, summary_at, work
 from paperpace.research.sweep.workers import Workers
 from paperpace.times import format_duration
-from paperpace_strategies.account import Rule
-from paperpace_strategies.plan import Plan
-from paperpace_strategies.start_points import offsets, start_point
-from paperpace_strategies.summary import StrategySummary
+from paperpace_strategies.evaluation.start_points import offsets, start_point
+from paperpace_strategies.evaluation.summary import StrategySummary
+from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.trading.account import Rule
 
 T = TypeVar("T")
 Source: TypeAlias = Path | pl.DataFrame

@@ -9,18 +9,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from paperpace.research.bar_files import Series
+from paperpace.bar_files import Series
 from paperpace.research.sweep.grid import Point
-from paperpace_strategies.account import Rule
-from paperpace_strategies.bars import pieces
-from paperpace_strategies.forecasts import HINDSIGHT, NO_FORECASTS
+from paperpace_strategies.evaluation.forecasts import HINDSIGHT, NO_FORECASTS
+from paperpace_strategies.evaluation.scorecard import Scorecard
+from paperpace_strategies.evaluation.summarise import summarise
+from paperpace_strategies.evaluation.summary import Learning, Progress, Summary
+from paperpace_strategies.features.bars import pieces
+from paperpace_strategies.features.spans import Sampler
 from paperpace_strategies.learner import Learner
-from paperpace_strategies.plan import Strategy
-from paperpace_strategies.sampler import Sampler
-from paperpace_strategies.scorecard import Scorecard
-from paperpace_strategies.settings import ExperimentSettings
-from paperpace_strategies.summarise import summarise
-from paperpace_strategies.summary import Learning, Progress, Summary
+from paperpace_strategies.plan.line_up import Strategy
+from paperpace_strategies.plan.settings import ExperimentSettings
+from paperpace_strategies.trading.account import Rule
 
 
 class Job(NamedTuple):

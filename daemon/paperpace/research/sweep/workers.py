@@ -16,8 +16,8 @@ from concurrent.futures import (
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
+from paperpace.bar_files import Series
 from paperpace.errors import FatalError, InputError
-from paperpace.research.bar_files import Series
 
 _ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\da-fA-F:]+\]):\d{1,5}")
 _CONNECT_SECONDS = 10

@@ -1,1 +1,0 @@
-"""What the page and the reports show: HTML, with plotly figures as plain JSON."""

@@ -1,0 +1,72 @@
+"""Coinbase: every bar of a fixed window, in seconds and newest first. A long window is refused."""
+
+from collections.abc import Mapping, Sequence
+
+from aiohttp import web
+
+from paperpace.demo.venues.venue import Endpoint, Market, Row, between, number
+from paperpace.times import SECOND, format_duration
+from paperpace_strategies.features.bars import Bars
+
+_PRODUCTS = "/api/v3/brokerage/market/products"
+_LONGEST_WINDOW = 350
+_GRANULARITIES = {
+    "1m": "ONE_MINUTE",
+    "5m": "FIVE_MINUTE",
+    "15m": "FIFTEEN_MINUTE",
+    "30m": "THIRTY_MINUTE",
+    "1h": "ONE_HOUR",
+    "2h": "TWO_HOUR",
+    "6h": "SIX_HOUR",
+    "1d": "ONE_DAY",
+}
+
+
+class Coinbase:
+    routes: Mapping[str, Endpoint] = {
+        _PRODUCTS: Endpoint.MARKETS,
+        "/v2/time": Endpoint.TIME,
+        _PRODUCTS + "/{product}/candles": Endpoint.BARS,
+    }
+
+    def name(self, market: Market, period: int) -> tuple[str, ...]:
+        return f"{market.base}-{market.quote}", _GRANULARITIES[format_duration(period)]
+
+    def wanted(self, request: web.Request) -> tuple[str, ...]:
+        return request.match_info["product"], request.query.get("granularity", "")
+
+    def page(self, request: web.Request, begun: Bars, period: int, now: int) -> Bars:
+        first, last = (number(request, end, 0) * SECOND for end in ("start", "end"))
+        if first > now or not 0 < last - first < _LONGEST_WINDOW * period:
+            raise web.HTTPBadRequest(text="start and end are invalid")
+        return between(begun, first, last)
+
+    def bars(self, request: web.Request, rows: Sequence[Row], period: int, now: int) -> object:
+        def written(row: Row) -> object:
+            values = row._asdict()
+            return {"start": str(values.pop("time") // SECOND), **values}
+
+        return {"candles": [written(row) for row in reversed(rows)]}
+
+    def markets(self, request: web.Request, markets: Sequence[Market]) -> object:
+        spot = request.query.get("product_type", "SPOT") == "SPOT"
+        return {"products": [_listed(market) for market in markets if spot]}
+
+    def time(self, now: int) -> object:
+        return {"data": {"epoch": now // SECOND}}
+
+    def unknown_symbol(self) -> web.Response:
+        error = {"error": "INVALID_ARGUMENT", "message": "ProductID is invalid"}
+        return web.json_response(error, status=400)
+
+    def too_many_requests(self) -> web.Response:
+        return web.json_response({"error": "rate_limit_exceeded"}, status=429)
+
+
+def _listed(market: Market) -> object:
+    return {
+        "product_id": f"{market.base}-{market.quote}",
+        "base_currency_id": market.base,
+        "quote_currency_id": market.quote,
+        "product_type": "SPOT",
+    }

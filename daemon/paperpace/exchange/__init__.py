@@ -1,0 +1,1 @@
+"""The ccxt client, its clock and limits, and each venue's quirks."""

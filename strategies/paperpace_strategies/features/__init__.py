@@ -1,0 +1,1 @@
+"""From bars to the samples that models learn from."""

@@ -1,0 +1,1 @@
+"""The settings, and the line-up of strategies that follows from them."""

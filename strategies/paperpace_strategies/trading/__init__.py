@@ -1,0 +1,1 @@
+"""From forecasts to positions, and from positions to returns."""

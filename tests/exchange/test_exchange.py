@@ -1,0 +1,164 @@
+import asyncio
+import json
+from email.utils import formatdate
+
+import pytest
+
+from paperpace.config.settings import ExchangeSettings
+from paperpace.demo.faults import FAULTS, page
+from paperpace.errors import InputError
+from paperpace.exchange.capacity import never_live, overload
+from paperpace.exchange.client import Exchange
+from paperpace.exchange.errors import FeedError
+from paperpace.exchange.rate_limit import RateLimit
+from paperpace.stream import Stream
+from parts.machine import free_port, shared
+from parts.markets import MINUTE, START, market
+from parts.simulation import STREAM, STREAMS, SimulatedClock, Simulation, during, first, on
+
+NOW = START + 10 * MINUTE
+
+
+async def failure(simulation, fault, stream=STREAM):
+    """Fail one request for bars, then make one that works, and give the error."""
+    simulation.faults["bars"] = first(1, fault)
+    async with simulation.connected() as exchange:
+        await exchange.check_symbol(stream.symbol)
+        with pytest.raises(FeedError) as caught:
+            await exchange.fetch_bars(stream, START, 5)
+        assert len(await exchange.fetch_bars(stream, START, 5)) == 5
+    return caught.value
+
+
+@on(STREAMS)
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("geo-block", "blocked"),
+        ("forbidden", "blocked"),
+        ("rate limit", "rate_limited"),
+        ("ban", "rate_limited"),
+        ("proxy timeout", "unreachable"),
+        ("gateway timeout", "timeout"),
+        ("delisted", "refused"),
+        ("error page", "bad_reply"),
+        ("cut off", "bad_reply"),
+    ],
+)
+async def test_failures_are_named_in_one_line_and_counted_by_kind(stream, name, kind):
+    simulation = Simulation(market(20), NOW, stream)
+
+    error = await failure(simulation, FAULTS[name], stream)
+
+    assert simulation.errors == {kind: 1}
+    assert str(error).startswith(f"{stream.exchange} ")
+    assert len(str(error).splitlines()) == 1
+    assert len(str(error)) < 300
+
+
+@pytest.mark.parametrize(
+    ("header", "least", "most"),
+    [("120", 120, 121), (formatdate(NOW / 1000 + 90, usegmt=True), 90, 91), ("soon", 0.1, 2)],
+)
+async def test_retry_after_holds_back_every_request_to_the_exchange(header, least, most):
+    simulation = Simulation(market(20), NOW)
+    await failure(simulation, page(429, retry_after=header))
+    refused, retried = simulation.times_asked("bars")
+    assert least <= (retried - refused) / 1000 <= most
+
+
+@pytest.mark.parametrize(("burst", "at_once"), [(0, 1), (15, 240)])
+async def test_no_minute_holds_more_requests_than_the_limit(burst, at_once):
+    clock, sent = SimulatedClock(NOW), []
+    rate_limit = RateLimit(clock, burst)
+    while clock.elapsed < 59.99:
+        await rate_limit.wait(0.05)
+        sent.append(clock.elapsed)
+    assert sent.count(0) == pytest.approx(at_once, abs=1)
+    assert len(sent) - 1 == pytest.approx(60 / 0.05, abs=1)
+
+
+async def test_a_closed_port_is_reported_with_its_reason():
+    port = free_port()
+    settings = ExchangeSettings(base_url=f"http://127.0.0.1:{port}")
+    exchange = Exchange("binanceusdm", settings, SimulatedClock(NOW))
+    with pytest.raises(FeedError, match=f"cannot be reached .*127.0.0.1:{port}"):
+        await exchange.check_symbol(STREAM.symbol)
+    await exchange.close()
+
+
+@pytest.mark.parametrize("typed", ["ETH/USDT", "ETHUSDT", "eth/usdt:usdt"])
+async def test_an_unknown_symbol_names_the_nearest_among_many(typed):
+    others = [STREAM._replace(symbol=f"A{n}/USDT:USDT") for n in range(50)]
+    async with Simulation(market(20), NOW, others=others).connected() as exchange:
+        with pytest.raises(InputError, match=f"symbol '{typed}'; nearest: ETH/USDT:USDT, "):
+            await exchange.check_symbol(typed)
+
+
+@on(STREAMS)
+@pytest.mark.parametrize("name", ["error page", "other JSON"])
+async def test_an_empty_list_of_markets_is_loaded_again(stream, name):
+    simulation = Simulation(market(20), NOW, stream)
+    simulation.faults["markets"] = during(NOW, NOW + 10_000, FAULTS[name])
+    assert len(await simulation.run(through=START + 9 * MINUTE)) == 10
+    assert simulation.errors.total() >= 3
+
+
+@pytest.mark.parametrize(("name", "requests"), [("binance", 3), ("okx", 2), ("bybit", 5)])
+async def test_each_type_of_market_is_loaded_once_and_only_when_needed(name, requests):
+    streams = [Stream(name, symbol, "1m") for symbol in ("A/USDT", "A/USDT:USDT", "A/USD:A")]
+    simulation = Simulation(market(20), NOW, streams[0], streams)
+    async with simulation.connected() as exchange:
+        await exchange.check_symbol("A/USDT")
+        assert len(simulation.calls) == 1
+        await asyncio.gather(*(exchange.check_symbol(stream.symbol) for stream in streams * 2))
+        assert len(simulation.calls) == requests
+        for stream in streams:
+            assert (await exchange.fetch_bars(stream, START, 5)).tolist() == market(20)[:5].tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "timeframe"), [("coinbase", "4h"), ("kraken", "2w"), ("okx", "1M"), ("okx", "1s")]
+)
+def test_a_timeframe_that_cannot_be_followed_is_refused(name, timeframe):
+    with pytest.raises(InputError, match=f"unknown {name} timeframe '{timeframe}'"):
+        Exchange(name, ExchangeSettings(), SimulatedClock(NOW)).check_timeframe(timeframe)
+
+
+@on(STREAMS)
+async def test_overload_begins_where_the_requests_no_longer_fit_in_a_minute(stream):
+    simulation = Simulation(market(20), NOW, stream)
+    async with simulation.connected() as exchange:
+        await exchange.check_symbol(stream.symbol)
+        await exchange.fetch_bars(stream, START, 50)
+        before = exchange._rate_limit._free_at
+        await exchange.fetch_bars(stream, START, 50)
+        fit = int(60.0001 / (exchange._rate_limit._free_at - before))
+
+    elsewhere = [stream._replace(exchange="gate")] * 9999
+    assert overload(exchange, [stream] * fit + elsewhere) is None
+    assert overload(exchange, [stream._replace(timeframe="5m")] * fit * 5) is None
+    assert f"these {fit + 1} streams need {fit + 1}," in overload(exchange, [stream] * (fit + 1))
+
+
+@pytest.mark.parametrize("name", ["binance", "okx", "bybit", "kraken"])
+async def test_a_recorded_reply_gives_its_recorded_bars(name):
+    (recorded,) = json.loads(shared(f"data/replies/{name}.json").read_text())["fetchOHLCV"]
+    symbol, timeframe, since, limit = recorded["input"]
+    stream = Stream(name, symbol, timeframe)
+    simulation = Simulation(market(1), since + MINUTE, stream)
+    text = json.dumps(recorded["httpResponse"]).replace("XBTUSDT", "BTCUSDT")
+    simulation.faults["bars"] = page(200, text)
+
+    async with simulation.connected() as exchange:
+        await exchange.check_symbol(symbol)
+        bars = await exchange.fetch_bars(stream, since, limit)
+
+    assert bars.tolist() == [tuple(row) for row in recorded["parsedResponse"]]
+
+
+@pytest.mark.parametrize(("settle", "warned"), [(2, True), (0.5, False)])
+def test_bars_shorter_than_the_settle_delay_are_warned_of(settle, warned):
+    exchange = Exchange("binance", ExchangeSettings(settle_seconds=settle), SimulatedClock(NOW))
+    stream = STREAM._replace(exchange="binance", timeframe="1s")
+    assert bool(never_live(exchange, [STREAM, stream])) is warned
