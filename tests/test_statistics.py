@@ -1,4 +1,4 @@
-"""The simulation behind docs/verdict.md, on fewer and shorter runs."""
+"""The simulation behind docs/concepts/verdict.md, on fewer and shorter runs."""
 
 import runpy
 from pathlib import Path
