@@ -27,7 +27,9 @@ def test_the_defaults():
 
 
 def test_the_documented_example_loads(file):
-    example = re.search(r"```toml\n(.*?)```", (DOCS / "settings.md").read_text(), re.DOTALL)[1]
+    example = re.search(
+        r"```toml\n(.*?)```", (DOCS / "reference/settings.md").read_text(), re.DOTALL
+    )[1]
     assert "slow" in load(file(example)).line_up()
 
 

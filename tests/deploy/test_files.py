@@ -64,7 +64,7 @@ def test_prometheus_accepts_its_files_and_every_alert_passes_its_cases():
     cases = [case for test in tests for case in test["alert_rule_test"]]
     alerts = {rule["alert"] for rule in group["rules"]}
     assert {case["alertname"] for case in cases if "exp_alerts" in case} == alerts
-    docs = (ROOT / "docs" / "operations.md").read_text()
+    docs = (ROOT / "docs" / "guides/operations.md").read_text()
     assert set(re.findall(r"^\| `([A-Z][a-z]\w+)` \|", docs, re.MULTILINE)) == alerts
 
 

@@ -169,7 +169,7 @@ async def test_every_query_gets_data_from_the_running_daemon(prometheus, daemon)
     assert shown["Stream", None] == "live"
     assert shown["Alerts firing", None] == "none"
 
-    docs = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    docs = "".join(page.read_text() for page in (ROOT / "docs").rglob("*.md"))
     examples = re.findall(r"```promql\n(.*?)```", docs, re.DOTALL)
     assert examples
     for example in examples:

@@ -84,6 +84,6 @@ def test_a_full_queue_loses_the_oldest(statuses):
 
 
 def test_the_docs_show_a_real_event_and_every_kind():
-    docs = (Path(__file__).parents[2] / "docs" / "mqtt.md").read_text()
+    docs = (Path(__file__).parents[2] / "docs" / "reference/mqtt.md").read_text()
     Event(**json.loads(re.search(r"```json\n(.*?)```", docs, re.DOTALL)[1]))
     assert all(f"| `{kind}` |" in docs for kind in Kind)

@@ -31,7 +31,7 @@ def test_promtool_accepts_every_metric():
 
 
 def test_the_docs_list_exactly_the_metrics_there_are():
-    docs = (Path(__file__).parents[2] / "docs" / "outputs.md").read_text()
+    docs = (Path(__file__).parents[2] / "docs" / "reference/outputs.md").read_text()
     exported = set(re.findall(r"# TYPE (paperpace_\w+)", scrape(status())))
     assert set(re.findall(r"paperpace_\w+", docs)) == exported
 

@@ -1,4 +1,4 @@
-"""The method of docs/concepts/method.md once more, slowly and a bar at a time, to check the engine by."""
+"""The method once more, slowly and a bar at a time, to check the engine by."""
 
 from math import dist, exp, log
 from statistics import fmean, pstdev

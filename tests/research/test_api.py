@@ -63,7 +63,9 @@ def test_mistakes_raise_with_their_cause(file):
 def test_the_documented_examples_run(file, monkeypatch):
     monkeypatch.chdir(file.parent)
     names = {}
-    for example in re.findall(r"```python\n(.*?)```", (DOCS / "python.md").read_text(), re.DOTALL):
+    for example in re.findall(
+        r"```python\n(.*?)```", (DOCS / "guides/python.md").read_text(), re.DOTALL
+    ):
         exec(example, names)
     assert names["run"].summary.bars == len(BARS)
     assert names["found"].overall.across_settings.runs == 6
