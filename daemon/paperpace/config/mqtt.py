@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from pydantic import AnyUrl, Field, Secret, SecretStr, field_validator, model_validator
 
+from paperpace.config.secret_file import read_secret
 from paperpace.config.urls import ends_at_the_port
 from paperpace_strategies.plan.table import SettingsTable
 
@@ -29,6 +30,7 @@ class MqttSettings(SettingsTable):
     password_file: Path | None = None
     ca_file: Path | None = None
     prefix: str = Field(default="paperpace", max_length=200)
+    home_assistant: bool = False
 
     @field_validator("url")
     @classmethod
@@ -76,8 +78,4 @@ class MqttSettings(SettingsTable):
     def _password(self) -> SecretStr | None:
         if self.password_file is None:
             return self.password
-        try:
-            return SecretStr(self.password_file.read_text("utf-8-sig").rstrip("\n"))
-        except (OSError, UnicodeError) as error:
-            reason = error.strerror if isinstance(error, OSError) else "this is not UTF-8 text"
-            raise ValueError(f"cannot use password_file {self.password_file}: {reason}") from None
+        return SecretStr(read_secret(self.password_file, "password_file"))

@@ -1,0 +1,1 @@
+"""Telling a person what matters, once, on the services that they chose."""
