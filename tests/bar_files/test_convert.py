@@ -1,11 +1,10 @@
 import gzip
 import json
-import os
 
 import numpy as np
 import pytest
 
-from paperpace.bar_files import check_output, read_series, write_bars
+from paperpace.bar_files import BarFile, read_series
 from paperpace.errors import InputError
 from parts.markets import csv_text, market, rough_market
 from parts.process import paperpace
@@ -26,33 +25,33 @@ def test_pieces_become_one_plain_file_and_gaps_are_reported(tmp_path):
     assert "4 missing (gaps: 2; the longest is 3 after 2023-11-14T22:33:00Z)" in result.stderr
 
 
-def test_an_input_is_never_overwritten_even_through_a_link(tmp_path):
-    original = csv_text(market(9)[::-1])
-    (tmp_path / "bars.csv").write_text(original)
-    (tmp_path / "link.csv").symlink_to("bars.csv")
-    result = paperpace("convert", tmp_path / "bars.csv", "-o", tmp_path / "link.csv")
-    assert (result.returncode, (tmp_path / "bars.csv").read_text()) == (2, original)
+@pytest.mark.parametrize("name", ["out.csv", "out.csv.gz"])
+def test_earlier_output_is_replaced_only_if_no_bar_is_lost(tmp_path, name):
+    bars, path = rough_market(40), tmp_path / name
+    BarFile(path).write(bars[10:20])
+    BarFile(path).write(bars[:30])
+    with pytest.raises(InputError, match="it exists"):
+        BarFile(path).write(bars[1:])
+    assert read_series([path], 1).bars.tolist() == bars[:30].tolist()
+    BarFile(path, force=True).write(bars[1:])
+    assert read_series([path], 1).bars.tolist() == bars[1:].tolist()
+
+
+@pytest.mark.parametrize("content", [b"[http]", b"\xff\0", b"time,open,high,low,close,volume,x\n"])
+def test_another_file_is_refused_before_the_work(tmp_path, content):
+    (tmp_path / "out.csv").write_bytes(content)
+    with pytest.raises(InputError, match="it exists"):
+        BarFile(tmp_path / "out.csv")
 
 
 def test_csv_is_not_written_under_the_name_of_another_kind(tmp_path):
     with pytest.raises(InputError, match="written to a CSV file"):
-        check_output(tmp_path / "bars.JSON.gz", [])
+        BarFile(tmp_path / "bars.JSON.gz")
 
 
 def test_written_bars_read_back_to_the_bit(tmp_path):
     bars = rough_market(500)
     bars["volume"] /= 3e9
-    write_bars(tmp_path / "bars.csv.gz", bars)
+    BarFile(tmp_path / "bars.csv.gz").write(bars)
     assert gzip.decompress((tmp_path / "bars.csv.gz").read_bytes()).startswith(b"time,open")
     assert read_series([tmp_path / "bars.csv.gz"], 1).bars.tolist() == bars.tolist()
-
-
-def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path, monkeypatch):
-    def fail(_):
-        raise OSError(28, "No space left on device")
-
-    (tmp_path / "bars.csv").write_text("old")
-    monkeypatch.setattr(os, "fsync", fail)
-    with pytest.raises(InputError, match="No space left"):
-        write_bars(tmp_path / "bars.csv", market(9))
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

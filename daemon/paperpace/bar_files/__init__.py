@@ -5,6 +5,6 @@ A file is unpacked, split into a `Table` of cells and parsed into a `Piece`; pie
 """
 
 from paperpace.bar_files.series import Series, read_series, series_from_frame
-from paperpace.bar_files.writer import check_output, write_bars
+from paperpace.bar_files.writer import BarFile, check_output, write_bars
 
-__all__ = ["Series", "check_output", "read_series", "series_from_frame", "write_bars"]
+__all__ = ["BarFile", "Series", "check_output", "read_series", "series_from_frame", "write_bars"]

@@ -6,17 +6,20 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from paperpace.cli.writing import Force
+
 
 def convert(
     files: Annotated[list[Path], Argument(help="Pieces of one series, of any supported kinds.")],
     output: Annotated[
         Path, Option("--output", "-o", metavar="FILE", help="CSV to write; gzipped if named .gz.")
     ],
+    force: Force = False,
 ) -> None:
     """Merge bar files into one plain CSV: time,open,high,low,close,volume."""
-    from paperpace.bar_files import check_output, read_series, write_bars
+    from paperpace.bar_files import BarFile, read_series
 
-    check_output(output, files)
+    bar_file = BarFile(output, files, force)
     series = read_series(files, at_least=1, on_grid=False)
-    write_bars(output, series.bars)
+    bar_file.write(series.bars)
     print(f"{output}: {series.described()}", file=sys.stderr)

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
+from paperpace.cli.writing import Force, ReportFile
+
 
 def trainers(
     draws: Annotated[
@@ -17,16 +19,17 @@ def trainers(
     report: Annotated[
         Path | None, Option(metavar="OUT.html", help="Also write the table and plots to a page.")
     ] = None,
+    force: Force = False,
 ) -> None:
     """Race the perceptron's four trainers to the noise floor of a published test."""
     from rich.console import Console
     from rich.progress import track
 
-    from paperpace.files import replacing
     from paperpace.research.trainers import compare, draw, typical
     from paperpace.views.html.trainers import trainers_report
     from paperpace.views.terminal.trainers import trainers_table
 
+    report_file = ReportFile(report, force=force) if report else None
     progress = Console(stderr=True)
     seeds = track(
         range(seed, seed + draws),
@@ -37,9 +40,8 @@ def trainers(
     )
     results = [draw(each) for each in seeds]
     comparison = compare(results)
-    if report:
-        with replacing(report) as file:
-            file.write(trainers_report(comparison, typical(results)).encode())
+    if report_file:
+        report_file.save(trainers_report(comparison, typical(results)))
     if as_json:
         print(comparison.model_dump_json(indent=2))
     else:
