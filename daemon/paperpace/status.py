@@ -1,13 +1,17 @@
 """What the daemon knows right now. Streams write it and outputs read it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from pathlib import Path
 
-from paperpace.health import ExchangeHealth
+from pydantic import ConfigDict, computed_field
+
+from paperpace.health import ErrorKind, ExchangeHealth
 from paperpace.stream import Stream
 from paperpace_strategies.evaluation.summary import LiveScore, Summary
+from paperpace_strategies.trading.facts import Fill
+from paperpace_strategies.trading.forward import ForwardAccounts, ForwardScore
 
 
 class State(StrEnum):
@@ -18,6 +22,32 @@ class State(StrEnum):
     FAILED = auto()
 
 
+class Condition(StrEnum):
+    """A stream's state, and whatever is wrong that the state leaves out. The worst comes first."""
+
+    FAILED = auto()
+    STALLED = auto()
+    RETRYING = auto()
+    LATE = auto()
+    STRATEGY_FAILED = auto()
+    CATCHING_UP = auto()
+    WARMING_UP = auto()
+    LIVE = auto()
+
+
+class LiveResult(ForwardScore, LiveScore):
+    """A strategy since it went live: the score of its live forecasts, and its forward account."""
+
+    model_config = ConfigDict(from_attributes=True)  # A bare score is one that has not traded.
+
+
+def live_results(
+    scores: Mapping[str, LiveScore], accounts: ForwardAccounts
+) -> dict[str, LiveResult]:
+    forward = accounts.scores()
+    return {name: LiveResult(**vars(own), **vars(forward[name])) for name, own in scores.items()}
+
+
 class StreamSummary(Summary):
     """What the journal holds of a stream."""
 
@@ -25,7 +55,7 @@ class StreamSummary(Summary):
     symbol: str
     timeframe: str
     revisions: int
-    live: dict[str, LiveScore]
+    live: dict[str, LiveResult]
 
     @property
     def stream(self) -> Stream:
@@ -35,9 +65,30 @@ class StreamSummary(Summary):
 class Status(StreamSummary):
     """A stream's summary and health. It is frozen, so a reader never sees half an update."""
 
+    model_config = ConfigDict(extra="ignore")  # Its own JSON holds the computed `condition`.
+
     state: State
     error: str | None
     publish_delay_seconds: float | None
+    error_kind: ErrorKind | None = None
+    """Set if the error is that requests to the exchange fail."""
+    error_since: int | None = None
+    """In Unix milliseconds."""
+    overdue: bool = False
+    """Whether the next bar should have come by now."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def condition(self) -> Condition:
+        if self.state in (State.FAILED, State.STALLED):
+            return Condition(self.state)
+        if self.error:
+            return Condition.RETRYING
+        if self.overdue and self.state is State.LIVE:
+            return Condition.LATE
+        if any(strategy.error for strategy in self.strategies.values()):
+            return Condition.STRATEGY_FAILED
+        return Condition(self.state)
 
 
 @dataclass
@@ -50,10 +101,27 @@ class Board:
     journal_error: str | None = None
     url: str | None = None
     data_dir: Path | None = None
+    made_up: bool = False
+    """Whether the prices are the demo's synthetic ones."""
+
+    # Listeners are called on the event loop, and must not block.
     listeners: list[Callable[[Status], None]] = field(default_factory=list)
-    """Called on the event loop with each new status. They must not block."""
+    """Given each new status. That is also how they learn of a stream that a reload added."""
+    fill_listeners: list[Callable[[Stream, Fill], None]] = field(default_factory=list)
+    """Given each fill once, when it is on the disk and the stream's status shows it."""
+    removal_listeners: list[Callable[[Stream], None]] = field(default_factory=list)
+    """Given a stream that a reload removed, when it has left `statuses`."""
 
     def post(self, status: Status) -> None:
         self.statuses[status.stream] = status
         for listener in self.listeners:
             listener(status)
+
+    def post_fill(self, stream: Stream, fill: Fill) -> None:
+        for listener in self.fill_listeners:
+            listener(stream, fill)
+
+    def remove(self, stream: Stream) -> None:
+        del self.statuses[stream]
+        for listener in self.removal_listeners:
+            listener(stream)

@@ -46,7 +46,7 @@ async def run_demo(settings: Settings, file: tuple[str, Bars] | None, console: C
     bars["time"] = (int(clock.wall()) - past + np.arange(len(bars))) * SECOND
     stand_in = StandIn({stream: bars}, now=lambda: int(clock.wall() * SECOND))
 
-    board = Board()
+    board = Board(made_up=not file)
     async with stand_in.serving() as url:
         with (
             TemporaryDirectory(prefix="paperpace-demo-") as folder,

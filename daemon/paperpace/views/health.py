@@ -1,0 +1,94 @@
+"""Health in words, the same on the page, in `paperpace status`, in Grafana and in a message."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from typing import Literal, NamedTuple
+
+from paperpace.health import ErrorKind
+from paperpace.status import Condition, Status
+from paperpace.times import format_duration, format_time
+
+
+class Label(NamedTuple):
+    text: str
+    tone: Literal["good", "info", "warn", "bad"]
+
+
+LABELS = {
+    Condition.FAILED: Label("failed", "bad"),
+    Condition.STALLED: Label("stalled", "bad"),
+    Condition.RETRYING: Label("retrying", "warn"),
+    Condition.LATE: Label("late", "warn"),
+    Condition.STRATEGY_FAILED: Label("strategy failed", "warn"),
+    Condition.CATCHING_UP: Label("catching up", "info"),
+    Condition.WARMING_UP: Label("warming up", "info"),
+    Condition.LIVE: Label("live", "good"),
+}
+"""The worst comes first."""
+
+_FAULTS = {
+    ErrorKind.UNREACHABLE: "has been unreachable",
+    ErrorKind.TIMEOUT: "has not answered in time",
+    ErrorKind.RATE_LIMITED: "has been asking for fewer requests",
+    ErrorKind.BLOCKED: "has been refusing this machine's address",
+    ErrorKind.REFUSED: "has been refusing requests",
+    ErrorKind.BAD_REPLY: "has been sending replies that cannot be used",
+}
+
+
+def explanation(status: Status) -> str | None:
+    """Whole sentences on why a stream is not simply live, or None if it is."""
+    if status.error:
+        return _trouble([status])
+    match status.condition:
+        case Condition.STALLED | Condition.LATE:
+            due = _minute((status.last_bar or 0) + 2 * status.stream.period)
+            return f"The bar that closed at {due} has not come, and is still being asked for."
+        case Condition.STRATEGY_FAILED:
+            failed = ", ".join(name for name, own in status.strategies.items() if own.error)
+            return f"Bars are coming, but {failed} failed and makes no more forecasts."
+        case Condition.CATCHING_UP:
+            return f"It has the bars up to {_minute(status.last_bar or 0)}, and is taking the rest."
+        case Condition.WARMING_UP if not status.bars:
+            return f"It is fetching the {status.warmup_bars:,} bars of the warm-up."
+        case Condition.WARMING_UP:
+            left = format_duration((status.warmup_bars - status.bars) * status.stream.period)
+            return (
+                f"It has {status.bars:,} of the warm-up's {status.warmup_bars:,} bars, "
+                f"so forecasts start in about {left}."
+            )
+    return None
+
+
+def headline(statuses: Collection[Status]) -> str:
+    """Such as "3 of 126 streams are live (121 retrying, 2 failed)"."""
+    counts = Counter(status.condition for status in statuses)
+    live, total = counts.pop(Condition.LIVE, 0), len(statuses)
+    if not counts:
+        return "The stream is live" if total == 1 else f"All {total:,} streams are live"
+    rest = ", ".join(f"{counts[c]:,} {label.text}" for c, label in LABELS.items() if c in counts)
+    streams = f"{total:,} stream{'s' * (total != 1)}"
+    return f"{live:,} of {streams} {'is' if live == 1 else 'are'} live ({rest})"
+
+
+def outages(statuses: Iterable[Status]) -> dict[str, str]:
+    """By exchange, whole sentences on each one whose requests are failing."""
+    affected = defaultdict(list)
+    for status in statuses:
+        if status.error_kind:
+            affected[status.exchange].append(status)
+    return {exchange: _trouble(streams) for exchange, streams in affected.items()}
+
+
+def _trouble(statuses: list[Status]) -> str:
+    """Describe the error that began first, of streams on one exchange."""
+    first = min(statuses, key=lambda status: status.error_since or 0)
+    if not first.error_kind:
+        return f"{first.error}".removesuffix(".") + "."
+    since = f" since {_minute(first.error_since)}" if first.error_since else ""
+    count = f", for {len(statuses):,} streams" if len(statuses) > 1 else ""
+    return f"{first.exchange} {_FAULTS[first.error_kind]}{since}. It is being retried{count}."
+
+
+def _minute(time: int) -> str:
+    return f"{format_time(time)[:16].replace('T', ' ')} UTC"
