@@ -14,7 +14,7 @@ from paperpace_strategies.choices import unknown
 PREFIX = "PAPERPACE_"
 
 _CREDENTIAL = re.compile(r"api_?key|secret|private_?key|passphrase|token", re.IGNORECASE)
-_MAY_HOLD_A_PASSWORD = {"mqtt", "exchanges"}
+_MAY_HOLD_A_PASSWORD = {"mqtt", "exchanges", "notify"}
 _PLAINLY = {
     "tuple_type": 'expected a list, as in ["a", "b"]',
     "model_type": "expected a table",

@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field, HttpUrl, Secret, StringConstraints, field_validator
 
 from paperpace.config.mqtt import MqttSettings
+from paperpace.config.notify import NotifySettings
 from paperpace.config.urls import ends_at_the_port
 from paperpace.stream import Stream
 from paperpace.times import parse_duration
@@ -70,6 +71,7 @@ class Settings(Plan):
     exchanges: dict[str, ExchangeSettings] = Field(default_factory=dict)
     http: HttpSettings = HttpSettings()
     mqtt: MqttSettings = MqttSettings()
+    notify: NotifySettings = NotifySettings()
 
     def each_stream(self) -> list[Stream]:
         """The streams in the order given, each once."""
