@@ -39,7 +39,7 @@ ENTRANTS = {
 LEFT_RUNNING = "LM, left running"
 
 
-class Run(NamedTuple):
+class Attempt(NamedTuple):
     """One trainer on one draw."""
 
     history: History
@@ -59,7 +59,7 @@ class Run(NamedTuple):
 class Draw(NamedTuple):
     targets: Floats
     floor: float
-    runs: dict[str, Run]
+    runs: dict[str, Attempt]
 
 
 class Standing(BaseModel):
@@ -87,7 +87,7 @@ def draw(seed: int) -> Draw:
         for name, entrant in ENTRANTS.items()
     }
     trainers[LEFT_RUNNING] = LevenbergMarquardt(epochs=200, goal=0)
-    return Draw(targets, floor, {name: _run(t, targets, seed) for name, t in trainers.items()})
+    return Draw(targets, floor, {name: _attempt(t, targets, seed) for name, t in trainers.items()})
 
 
 def compare(draws: Sequence[Draw]) -> Comparison:
@@ -101,15 +101,15 @@ def typical(draws: Sequence[Draw]) -> Draw:
     return ranked[len(ranked) // 2]
 
 
-def _run(trainer: Trainer, targets: Floats, seed: int) -> Run:
+def _attempt(trainer: Trainer, targets: Floats, seed: int) -> Attempt:
     perceptron = Perceptron(seed=seed)
     perceptron.fit(T, targets, trainer.model_copy(update={"epochs": 1}))  # Compiles, untimed.
     began = thread_time()
     history = perceptron.fit(T, targets, trainer)
-    return Run(history, thread_time() - began, perceptron.predict(T))
+    return Attempt(history, thread_time() - began, perceptron.predict(T))
 
 
-def _standing(name: str, runs: list[Run]) -> Standing:
+def _standing(name: str, runs: list[Attempt]) -> Standing:
     entrant = ENTRANTS.get(name)
     epochs = median_low(run.history.epochs if run.reached or not entrant else inf for run in runs)
     seconds = median_low(run.seconds if run.reached or not entrant else inf for run in runs)
