@@ -1,57 +1,47 @@
-"""The default sweep of one file beside a single replay of each of its 81 settings, on one core.
+"""The default sweep as a whole process, on all cores, on synthetic series.
 
-python benchmarks/sweep.py [FILE]
+python benchmarks/sweep.py [BARS]... [--beside COMMAND] [--repeats N]
 """
 
-import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from measure import bar_file, heading, row
-from paperpace.bar_files import read_series
-from paperpace.research.replay import replay
-from paperpace.research.sweep.grid import Grid
-from paperpace.research.sweep.run import sweep
-from paperpace.research.sweep.shares import deal, summary_at, work
-from paperpace.research.sweep.workers import threads
-from paperpace_strategies.plan.line_up import Plan
+import polars as pl
+import psutil
 
-PATH = bar_file()
-GRID = Grid(Plan())
-SERIES = read_series([PATH], GRID.warmup_bars)
+from beside import FEW_BARS, compare, in_turns, parser, table, usage
+from paperpace.demo.synthetic import synthetic_bars
+
+START = 1_500_000_000_000
 
 
-def single_replays():
-    return [replay(SERIES, point.plan).summary for point in GRID.points]
+def with_workers(*command):
+    """The memory is the peak of all its processes together, with shared pages counted once."""
+    peak = 0
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(usage, *command)
+        while wait([running], timeout=0.25).not_done:
+            with suppress(psutil.Error):
+                processes = psutil.Process().children(recursive=True)
+                peak = max(peak, sum(process.memory_full_info().pss for process in processes))
+    return running.result()._replace(mebibytes=max(peak / 2**20, running.result().mebibytes))
 
 
-def swept_settings():
-    grid = Grid(Plan())
-    outcomes = work(SERIES, *deal(grid.points, hands=1))
-    return [summary_at(point, SERIES, outcomes) for point in grid.points]
-
-
-def whole_sweep():
-    """Also reads the file, runs the ten start points and counts the results."""
-    with threads(1) as workers:
-        found = sweep({"": PATH}, Grid(Plan()), workers)
-    return [cell.summary for cell in found.markets[0].cells]
+def sweep_of(count, file):
+    pl.DataFrame(synthetic_bars(count, period=60_000, start=START, seed=1000)).write_csv(file)
+    return lambda _, command: with_workers(*command, "sweep", file)
 
 
 def main():
-    works = {
-        "81 single replays": single_replays,
-        "The 81 settings, swept": swept_settings,
-        "The same, with reading the file and the ten start points": whole_sweep,
-    }
-    expected, seconds = single_replays(), {name: [] for name in works}
-    for name, function in [*works.items()] * 5:
-        start = time.process_time()
-        summaries = function()
-        seconds[name].append(time.process_time() - start)
-        assert summaries == expected
-    heading("Work", "CPU time", "Ratio")
-    least = {name: min(taken) for name, taken in seconds.items()}
-    for name, taken in least.items():
-        row(name, f"{taken:.2f} s", f"{least['81 single replays'] / taken:.1f}x")
+    options = parser(__doc__, bars=[35_040, 500_000, 5_000_000]).parse_args()
+    table("Default `sweep`", options)
+    with TemporaryDirectory() as folder:
+        file = Path(folder) / "bars.csv"
+        in_turns(sweep_of(FEW_BARS, file), options)
+        for count in options.bars:
+            compare(f"{count:,} bars", sweep_of(count, file), options)
 
 
 if __name__ == "__main__":
