@@ -1,9 +1,13 @@
 import json
+import re
 import subprocess
 import sys
 
 import pytest
+import typer.main
+from typer.testing import CliRunner
 
+from paperpace.cli import app
 from parts.machine import shared
 from parts.markets import csv_text, market, replayed
 from parts.process import paperpace
@@ -14,6 +18,21 @@ def test_help_loads_none_of_the_heavy_libraries():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert imported & {"typer", "ccxt", "numba", "numpy", "polars"} == {"typer"}
+
+
+@pytest.mark.parametrize("command", ["", *typer.main.get_command(app).commands])
+def test_help_shows_no_python_types(command):
+    text = CliRunner().invoke(app, [*command.split(), "--help"]).stdout
+    assert "--help" in text
+    assert not re.findall(r"<\S+>", text)
+
+
+def test_an_ascii_terminal_gets_the_table_in_ascii(tmp_path, monkeypatch):
+    (tmp_path / "é.csv").write_text(csv_text(market(400)))
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    result = paperpace("replay", tmp_path / "é.csv")
+    assert (result.returncode, result.stdout.isascii()) == (0, True)
+    assert result.stdout.startswith(r"\u00e9.csv")
 
 
 def test_the_table_gives_the_conclusion_and_each_strategy(tmp_path):

@@ -1,7 +1,9 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
 import atexit
+import codecs
 import gc
+import io
 import os
 import sys
 from typing import Annotated
@@ -14,6 +16,7 @@ from paperpace.cli.convert import convert
 from paperpace.cli.demo import demo
 from paperpace.cli.download import download
 from paperpace.cli.export import export
+from paperpace.cli.help import PlainCommand, PlainGroup
 from paperpace.cli.replay import replay
 from paperpace.cli.report import report
 from paperpace.cli.run import run
@@ -23,7 +26,10 @@ from paperpace.cli.trainers import trainers
 from paperpace.cli.verify import verify
 from paperpace.errors import FatalError
 
+_NEAREST_ASCII = str.maketrans({"±": "+-", "“": "'", "”": "'", "…": "."})
+
 app = typer.Typer(
+    cls=PlainGroup,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -35,7 +41,7 @@ for panel, commands in {
     "Studies": (trainers,),
 }.items():
     for command in commands:
-        app.command(rich_help_panel=panel)(command)
+        app.command(cls=PlainCommand, rich_help_panel=panel)(command)
 
 
 def _print_version(wanted: bool) -> None:
@@ -55,7 +61,19 @@ def _options(
     """Measure on live bars whether learning faster helps. It never places orders."""
 
 
+def _in_ascii(error: UnicodeError) -> tuple[str, int]:
+    """Spell what stdout's encoding lacks, in a way that also leaves JSON valid."""
+    import json
+
+    assert isinstance(error, UnicodeEncodeError)
+    text = error.object[error.start : error.end].translate(_NEAREST_ASCII)
+    return json.dumps(text)[1:-1], error.end
+
+
 def main() -> None:
+    codecs.register_error("in_ascii", _in_ascii)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="in_ascii")
     # Together these save a third of a short command's time. The libraries make very many objects
     # that live to the end, and BLAS would start a thread for each core and never need one.
     gc.set_threshold(50_000)

@@ -37,5 +37,6 @@ def demo(
         played = file.name, read_series([file], settings.experiment.warmup_bars).bars
     console = Console()
     # On one screen, a line for each bar would push the scoreboard around.
-    logs.configure(logging.WARNING if console.is_terminal and sys.stderr.isatty() else logging.INFO)
+    one_screen = console.is_terminal and sys.stderr.isatty()
+    logs.configure(logging.WARNING if one_screen else logging.INFO, queued=not one_screen)
     process.run_until_signalled(run_demo(settings, played, console))

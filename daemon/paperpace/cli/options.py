@@ -18,7 +18,7 @@ Port = Annotated[
 DataDir = Annotated[
     Path | None, Option(metavar="FOLDER", help="Where the journal is.", show_default="data")
 ]
-AsJson = Annotated[bool, Option("--json", metavar="", help="Print the whole summary as JSON.")]
+AsJson = Annotated[bool, Option("--json", help="Print the whole summary as JSON.")]
 
 Exchange = Annotated[
     str | None, Option(metavar="ID", help="A ccxt exchange.", show_default="binanceusdm")

@@ -36,5 +36,5 @@ def run(
         stream_flags={"exchange": exchange, "symbols": symbol, "timeframes": timeframe},
         add=add or (),
     )
-    logs.configure()
+    logs.configure(queued=True)
     process.run_until_signalled(serve(settings, Board(), Clock()))

@@ -1,29 +1,49 @@
-"""Running as a process: stopping on a signal, cleanly and within five seconds."""
+"""Running as a process: stopping on a signal within five seconds, and reloading on SIGHUP."""
 
 import asyncio
 import os
 import signal
 import threading
-from collections.abc import Coroutine
+from collections.abc import AsyncIterator, Coroutine
 from contextlib import suppress
 from typing import Any
 
 import structlog
 
+from paperpace import logs
+
 log = structlog.get_logger(__name__)
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_STOPS = (signal.SIGINT, signal.SIGTERM)
 _DEADLINE_SECONDS = 4
 
 
 def exit_on_signals() -> None:
     """For while there is nothing to clean up. Process 1 of a container has no default action."""
-    for number in _SIGNALS:
+    for number in _STOPS:
         signal.signal(number, lambda *_: os._exit(0))
 
 
+class Hangups:
+    """Yields after each SIGHUP since it was made. Those that come together count as one."""
+
+    def __init__(self) -> None:
+        self._came = asyncio.Event()
+        signal.signal(signal.SIGHUP, lambda *_: self._came.set())
+
+    async def __aiter__(self) -> AsyncIterator[None]:
+        asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, self._came.set)
+        while await self._came.wait():
+            self._came.clear()
+            yield
+
+
 def run_until_signalled(main: Coroutine[Any, Any, None]) -> None:
-    asyncio.run(_cancel_on_signal(main))
+    try:
+        asyncio.run(_cancel_on_signal(main))
+    finally:
+        logs.flush()
+        exit_on_signals()
 
 
 async def _cancel_on_signal(main: Coroutine[Any, Any, None]) -> None:
@@ -31,7 +51,7 @@ async def _cancel_on_signal(main: Coroutine[Any, Any, None]) -> None:
     task = asyncio.create_task(main)
 
     def stop() -> None:
-        if task.cancelling() or task.done():
+        if task.cancelling():
             return
         log.info("stopping")
         task.cancel()
@@ -40,7 +60,7 @@ async def _cancel_on_signal(main: Coroutine[Any, Any, None]) -> None:
         deadline.daemon = True
         deadline.start()
 
-    for number in _SIGNALS:
+    for number in _STOPS:
         signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(stop))
     with suppress(asyncio.CancelledError):
         await task
