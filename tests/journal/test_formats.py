@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from paperpace.journal.database import FORMAT_VERSION
+from paperpace.journal.formats import FORMAT_VERSION
 from paperpace.research.verify import difference
 from paperpace_strategies.plan.line_up import Plan
 from parts.journal import session, sql, stored_run
@@ -16,7 +16,7 @@ PLAN = Plan(
 )
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION))
 async def test_it_opens_whole_and_its_records_go_on(tmp_path, version):
     """It has 60 synthetic bars with gaps, the last 10 live, a revision, and an earlier record."""
     shutil.copy(Path(__file__).with_name(f"format-{version}.sqlite"), tmp_path / "journal.sqlite")

@@ -1,49 +1,48 @@
-"""One connection to the journal's file, checked to be of a format that this version knows."""
+"""Reading the journal's file, of any format up to the current one, with nothing written."""
 
 import sqlite3
-import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from importlib.resources import files
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from paperpace.errors import InputError
-from paperpace.journal.errors import DamagedError, JournalError, explained
+from paperpace.journal import formats
+from paperpace.journal.copies import FILE_NAME, drafted, install
+from paperpace.journal.errors import DamagedError, UnavailableError, explained
 
-FILE_NAME = "journal.sqlite"
-FORMAT_VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"pace")
-_LOG_BYTES = 64 << 20  # What the write-ahead log shrinks to after a long read has let it grow.
+__all__ = ["FILE_NAME", "Database", "connect"]
+
+
+def connect(path: Path, options: str) -> sqlite3.Connection:
+    uri = f"{path.absolute().as_uri()}?{options}"
+    return sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
 
 
 class Database:
-    """Threads take turns, a transaction at a time. Failures raise `JournalError`."""
+    """It holds nothing open between calls. Failures raise `JournalError`."""
 
-    def __init__(self, folder: Path, *, writable: bool) -> None:
+    is_new = False  # TODO(live): delete, with `writable` and `close`
+
+    def __init__(self, folder: Path, *, writable: bool = False) -> None:
         self.path = folder / FILE_NAME
-        self._turn = threading.Lock()
-        uri = f"{self.path.absolute().as_uri()}?mode={'rwc' if writable else 'ro'}"
-        with explained(self.path), ExitStack() as on_failure:
-            self._sql = sqlite3.connect(
-                uri, uri=True, isolation_level=None, check_same_thread=False
-            )
-            on_failure.callback(self._sql.close)
-            self.is_new = self._check_format()
-            if writable:
-                self._prepare()
-            on_failure.pop_all()
 
     def close(self) -> None:
-        with self._turn:
-            self._sql.close()
+        pass
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        """Reads see one moment, and writes happen wholly or not at all."""
-        with self._turn, explained(self.path), self._sql:
-            self._sql.execute("BEGIN")
-            yield self._sql
+        """Reads see one moment, in the current format."""
+        with self._connection() as sql:
+            sql.execute("PRAGMA temp_store = MEMORY")
+            sql.execute("BEGIN")
+            version = formats.format_of(sql, self.path)
+            if version == formats.EMPTY:
+                with closing(sqlite3.connect(":memory:")) as blank:
+                    formats.upgrade(blank, version)
+                    yield blank
+            else:
+                formats.view_as_current(sql, version)
+                yield sql
 
     def check_integrity(self) -> None:
         """Read the whole file."""
@@ -53,40 +52,41 @@ class Database:
             raise DamagedError(self.path, found.splitlines()[-1])
 
     def copy_to(self, folder: Path) -> Path:
-        path = folder / FILE_NAME
+        """The copy keeps the format and the permissions of the file."""
         if any(folder.glob(f"{FILE_NAME}*")):
             raise InputError(f"{folder} already holds a journal; choose another folder")
-        with self._turn, explained(path):
-            folder.mkdir(parents=True, exist_ok=True)
-            with TemporaryDirectory(dir=folder.absolute()) as scratch:
-                self._sql.execute("VACUUM INTO ?", [f"{scratch}/copy"])
-                Path(scratch, "copy").rename(path)
-        return path
+        with explained(folder / FILE_NAME), drafted(folder) as draft:
+            with self._connection() as sql:
+                formats.format_of(sql, self.path)
+                with explained(folder / FILE_NAME, source=self.path):
+                    sql.execute("VACUUM INTO ?", (str(draft),))
+            draft.chmod(self.path.stat().st_mode | 0o600)
+            return install(draft, folder)
 
-    def _check_format(self) -> bool:
-        """Give whether the file is still empty."""
-        application, version, tables = self._sql.execute(
-            "SELECT *, (SELECT count(*) FROM sqlite_master)"
-            " FROM pragma_application_id, pragma_user_version"
-        ).fetchone()
-        if tables and application != _APPLICATION_ID:
-            raise JournalError(f"{self.path} is another program's database; use another data_dir")
-        if version > FORMAT_VERSION:
-            raise JournalError(
-                f"{self.path} was written by a newer paperpace: its format is {version}, "
-                f"and this version reads up to {FORMAT_VERSION}; upgrade paperpace"
-            )
-        return not tables
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        """A file with no log is read without locks, which would need a file beside it.
 
-    def _prepare(self) -> None:
-        # The log lets commands read while the daemon writes. FULL survives a power cut too.
-        self._sql.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-            f"PRAGMA journal_size_limit = {_LOG_BYTES};"
-        )
-        if self.is_new:
-            self._sql.executescript(
-                f"BEGIN; {files(__package__).joinpath('schema.sql').read_text()}"
-                f"PRAGMA application_id = {_APPLICATION_ID};"
-                f"PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
-            )
+        So a stopped journal can be read on a full or read-only disk. A daemon that starts meanwhile
+        writes to its log, and only much later to the file.
+        """
+        with explained(self.path):
+            before = self._stamp()
+            stopped = not self._log_size()
+            with closing(
+                connect(self.path, "immutable=1&mode=ro" if stopped else "mode=ro")
+            ) as sql:
+                try:
+                    yield sql
+                finally:
+                    if stopped and self._stamp() != before:
+                        raise UnavailableError(f"{self.path} changed while it was read; try again")
+
+    def _stamp(self) -> tuple[int, int]:
+        found = self.path.stat()
+        return found.st_mtime_ns, found.st_size
+
+    def _log_size(self) -> int:
+        with suppress(FileNotFoundError):
+            return Path(f"{self.path.resolve()}-wal").stat().st_size
+        return 0

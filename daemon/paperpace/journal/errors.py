@@ -1,11 +1,13 @@
 """What can go wrong with a journal, in plain words."""
 
+import shlex
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from paperpace.errors import FatalError
+from paperpace.stream import Stream
 
 _PASSING = {
     sqlite3.SQLITE_FULL: "the disk is full; free some space",
@@ -28,17 +30,24 @@ class DamagedError(JournalError):
     def __init__(self, path: Path, detail: object) -> None:
         super().__init__(
             f"{path} is damaged ({detail}), and has been left as it is; "
-            "restore a backup, or use another data_dir"
+            "restore a backup, or move it out of the data folder to begin anew"
         )
 
 
+def reset_advice(stream: Stream) -> str:
+    """The remedy for a stream that cannot go on from its stored bars."""
+    flags = " ".join(f"--{key} {shlex.quote(value)}" for key, value in stream._asdict().items())
+    return f"stop the daemon, run `paperpace reset {flags}`, and start it again"
+
+
 @contextmanager
-def explained(path: Path) -> Iterator[None]:
+def explained(path: Path, source: Path | None = None) -> Iterator[None]:
+    """If `path` is being copied from `source`, any damage is the source's."""
     try:
         yield
     except sqlite3.DatabaseError as error:
         if advice := _PASSING.get(getattr(error, "sqlite_errorcode", 0) & 0xFF):
             raise UnavailableError(f"{path}: {advice}") from None
-        raise DamagedError(path, error) from None
+        raise DamagedError(source or path, error) from None
     except OSError as error:
         raise UnavailableError(f"{error.filename or path}: {error.strerror}") from None

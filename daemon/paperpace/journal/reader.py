@@ -10,6 +10,7 @@ from paperpace.errors import InputError
 from paperpace.journal import tables
 from paperpace.journal.database import FILE_NAME, Database
 from paperpace.journal.errors import DamagedError
+from paperpace.journal.lock import is_locked
 from paperpace.journal.tables import Checkpoint, Tables
 from paperpace.results import Run
 from paperpace.status import StreamSummary
@@ -30,20 +31,20 @@ class Reader:
             raise InputError(
                 f"there is no journal in {folder}; give the daemon's --data-dir or --config"
             )
-        self.database = Database(folder, writable=False)
+        self.folder, self.database = folder, Database(folder)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.database.close()
+        """Nothing is held open between calls."""
 
     def streams(
         self, exchange: str | None = None, symbol: str | None = None, timeframe: str | None = None
     ) -> list[Stream]:
         """Those that have bars and match what is given. Raises `InputError` if a name has none."""
         with self.database.transaction() as sql:
-            streams = [] if self.database.is_new else tables.streams(sql)
+            streams = tables.streams(sql)
         for field, wanted in zip(Stream._fields, (exchange, symbol, timeframe), strict=True):
             present = {getattr(stream, field) for stream in streams}
             if wanted and present and wanted not in present:
@@ -83,6 +84,13 @@ class Reader:
             if len(bars) != summary.bars or {*map(len, forecasts.values())} != {len(followed)}:
                 raise ValueError("bars or forecasts are missing")
         return Run(plan, stream.period, bars, forecasts, summary)
+
+    def notes(self) -> dict[str, str]:
+        with self.database.transaction() as sql:
+            return tables.notes(sql)
+
+    def daemon_is_running(self) -> bool:
+        return is_locked(self.folder)
 
     @contextmanager
     def _reading(self, stream: Stream) -> Iterator[tuple[Tables, Checkpoint]]:

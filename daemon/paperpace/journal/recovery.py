@@ -9,10 +9,10 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from paperpace.journal.database import Database
 from paperpace.journal.errors import DamagedError
 from paperpace.journal.packing import pack, unpack
 from paperpace.journal.tables import Record, Tables
+from paperpace.journal.writable import WritableDatabase
 from paperpace.stream import Stream
 from paperpace_strategies.evaluation.forecasts import HINDSIGHT, Forecasts
 from paperpace_strategies.experiment import Experiment
@@ -68,7 +68,7 @@ def restore_learners(experiment: Experiment, records: Mapping[str, Record]) -> d
 class Walk:
     def __init__(
         self,
-        database: Database,
+        database: WritableDatabase,
         stream: Stream,
         experiment: Experiment,
         records: Mapping[str, Record],

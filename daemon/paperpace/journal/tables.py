@@ -1,18 +1,22 @@
 """The queries on one stream's rows. Each runs inside its caller's transaction."""
 
 import sqlite3
-from itertools import repeat
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from paperpace.journal.series import BARS, END_OF_TIME, FORECASTS, Series
 from paperpace.stream import Stream
-from paperpace_strategies.evaluation.forecasts import FORECAST, Forecasts
-from paperpace_strategies.features.bars import BAR, Bars
+from paperpace_strategies.evaluation.forecasts import FORECAST, NO_FORECASTS, Forecasts
+from paperpace_strategies.features.bars import NO_BARS, Bars, joined
+from paperpace_strategies.trading.facts import Facts, Fill, Funding, Miss
 
-_OF_STREAM = "(SELECT id FROM streams WHERE (exchange, symbol, timeframe) = (?, ?, ?))"
-_BAR_COLUMNS = "time, open, high, low, close, volume"
-_NO_LIMIT = -1
+IN_USE = 0
+"""What a stream has for `set_aside` until it is reset."""
+_IS_NAMED = "(exchange, symbol, timeframe) = (?, ?, ?)"
+_ABSENT = -1
+_FORECAST_FIELDS = list(FORECAST.names or ())
 
 
 class Record(NamedTuple):
@@ -30,85 +34,127 @@ class Checkpoint(NamedTuple):
 
 
 class Tables:
-    def __init__(self, sql: sqlite3.Connection, stream: Stream) -> None:
+    def __init__(self, sql: sqlite3.Connection, stream: Stream, set_aside: int = IN_USE) -> None:
         self._sql, self._stream = sql, stream
+        query = f"SELECT id FROM streams WHERE {_IS_NAMED} AND set_aside = ?"
+        (self._id,) = sql.execute(query, (*stream, set_aside)).fetchone() or (_ABSENT,)
 
-    def bars(self, after: int = -1, limit: int = _NO_LIMIT) -> Bars:
-        query = f"SELECT {_BAR_COLUMNS} FROM bars WHERE stream = {_OF_STREAM} AND time > ?"
-        rows = self._sql.execute(f"{query} ORDER BY time LIMIT ?", (*self._stream, after, limit))
-        return np.fromiter(rows, BAR)
+    def bars(self, after: int = -1, limit: int = END_OF_TIME) -> Bars:
+        series = Series(self._sql, BARS, self._id)
+        if limit == END_OF_TIME:
+            return series.between(after)
+        bars = NO_BARS
+        for piece in series.pieces(after):
+            if len(bars := joined(bars, piece)) >= limit:
+                break
+        return bars[:limit]
 
     def last_bars(self, count: int) -> Bars:
-        query = f"SELECT {_BAR_COLUMNS} FROM bars WHERE stream = {_OF_STREAM}"
-        rows = self._sql.execute(f"{query} ORDER BY time DESC LIMIT ?", (*self._stream, count))
-        return np.fromiter(rows, BAR)[::-1].copy()
+        return Series(self._sql, BARS, self._id).newest(count)
 
     def revised_times(self) -> set[int]:
-        query = f"SELECT time FROM revisions WHERE stream = {_OF_STREAM}"
-        return {time for (time,) in self._sql.execute(query, self._stream)}
+        query = "SELECT time FROM revisions WHERE stream = ?"
+        return {time for (time,) in self._sql.execute(query, (self._id,))}
 
     def add_bars(self, table: Literal["bars", "revisions"], bars: Bars) -> None:
-        self._sql.executemany(
-            f"INSERT INTO {table} VALUES ({_OF_STREAM}, ?, ?, ?, ?, ?, ?)",
-            (self._stream + bar for bar in bars.tolist()),
-        )
+        if table == "bars":
+            Series(self._sql, BARS, self._id).append(bars, self._stream.period)
+            return
+        rows = ((self._id, *bar) for bar in bars.tolist())
+        self._sql.executemany("INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
     def record(self, strategy: str, recipe: str) -> Record | None:
         """The newest record of a strategy under a recipe."""
         row = self._sql.execute(
-            "SELECT id, learner, ifnull((SELECT max(time) FROM forecasts WHERE record = id), -1)"
-            f" FROM records WHERE stream = {_OF_STREAM} AND strategy = ? AND recipe = ?"
+            "SELECT id, learner FROM records WHERE (stream, strategy, recipe) = (?, ?, ?)"
             " ORDER BY id DESC LIMIT 1",
-            (*self._stream, strategy, recipe),
+            (self._id, strategy, recipe),
         ).fetchone()
-        return Record(*row) if row else None
+        return row and Record(*row, last=Series(self._sql, FORECASTS, row[0]).last_time())
 
     def add_record(self, strategy: str, recipe: str) -> Record:
-        self._sql.execute("INSERT OR IGNORE INTO streams VALUES (NULL, ?, ?, ?)", self._stream)
-        ((record,),) = self._sql.execute(
-            f"INSERT INTO records VALUES (NULL, {_OF_STREAM}, ?, ?, NULL) RETURNING id",
-            (*self._stream, strategy, recipe),
-        )
+        if self._id == _ABSENT:
+            query = "INSERT INTO streams VALUES (NULL, ?, ?, ?, ?) RETURNING id"
+            ((self._id,),) = self._sql.execute(query, (*self._stream, IN_USE))
+        query = "INSERT INTO records VALUES (NULL, ?, ?, ?, NULL) RETURNING id"
+        ((record,),) = self._sql.execute(query, (self._id, strategy, recipe))
         return Record(record, None, -1)
 
     def forecasts(self, record: int, bars: Bars) -> Forecasts:
         """Those that the record has of the forecasts made from these consecutive bars."""
-        rows = self._sql.execute(
-            "SELECT probability, drift, made FROM forecasts"
-            " WHERE record = ? AND time BETWEEN ? AND ? ORDER BY time",
-            (record, *(bars["time"][[0, -1]].tolist() if len(bars) else (0, -1))),
-        )
-        return np.fromiter(rows, FORECAST)
+        if not len(bars):
+            return NO_FORECASTS
+        first, last = bars["time"][[0, -1]].tolist()
+        rows = Series(self._sql, FORECASTS, record).between(first - 1, last)
+        return rows[_FORECAST_FIELDS].astype(FORECAST)
 
     def add_forecasts(
         self, record: int, bars: Bars, forecasts: Forecasts, learner: bytes | None
     ) -> None:
         """They were made from the last of the bars, and left the learner in this state."""
-        times = bars["time"][len(bars) - len(forecasts) :].tolist()
-        columns = (forecasts[name].tolist() for name in ("probability", "drift", "made"))
-        self._sql.executemany(
-            "INSERT INTO forecasts VALUES (?, ?, ?, ?, ?)", zip(repeat(record), times, *columns)
-        )
+        rows = np.empty(len(forecasts), FORECASTS.row)
+        rows["time"], rows[_FORECAST_FIELDS] = bars["time"][len(bars) - len(rows) :], forecasts
+        Series(self._sql, FORECASTS, record).append(rows, self._stream.period)
         self._sql.execute("UPDATE records SET learner = ? WHERE id = ?", (learner, record))
 
+    def fills(self, records: Mapping[str, int], since: int = 0) -> list[Fill]:
+        """Those of these strategies' records, oldest first."""
+        query = (
+            'SELECT time, ?, "before", "after", bid, ask, fee_bps FROM fills'
+            " WHERE record = ? AND time >= ?"
+        )
+        rows = (row for own in records.items() for row in self._sql.execute(query, (*own, since)))
+        return sorted(map(Fill._make, rows), key=lambda fill: fill.time)
+
+    def facts(self, records: Mapping[str, int]) -> Facts:
+        query = "SELECT time, ? FROM misses WHERE record = ?"
+        misses = [Miss(*row) for own in records.items() for row in self._sql.execute(query, own)]
+        query = "SELECT time, rate FROM funding WHERE stream = ? ORDER BY time"
+        funding = [Funding(*row) for row in self._sql.execute(query, (self._id,))]
+        return Facts(self.fills(records), sorted(misses), funding)
+
+    def add_facts(self, records: Mapping[str, int], facts: Facts) -> None:
+        for time, strategy, *trade in facts.fills:
+            row = (records[strategy], time, *trade)
+            self._sql.execute("INSERT INTO fills VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        for time, strategy in facts.misses:
+            self._sql.execute("INSERT INTO misses VALUES (?, ?)", (records[strategy], time))
+        for funding in facts.funding:
+            self._sql.execute("INSERT INTO funding VALUES (?, ?, ?)", (self._id, *funding))
+
     def checkpoint(self) -> Checkpoint | None:
-        query = f"SELECT plan, records, summary, state FROM checkpoints WHERE stream = {_OF_STREAM}"
-        row = self._sql.execute(query, self._stream).fetchone()
+        query = "SELECT plan, records, summary, state FROM checkpoints WHERE stream = ?"
+        row = self._sql.execute(query, (self._id,)).fetchone()
         return Checkpoint(*row) if row else None
 
     def set_checkpoint(self, checkpoint: Checkpoint) -> None:
         self._sql.execute(
-            f"INSERT INTO checkpoints VALUES ({_OF_STREAM}, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+            "INSERT INTO checkpoints VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
             " (plan, records, summary, state)"
             " = (excluded.plan, excluded.records, excluded.summary, excluded.state)",
-            self._stream + checkpoint,
+            (self._id, *checkpoint),
         )
 
+    def set_aside(self) -> int:
+        """Free the stream's name, and give the number that its rows now go by."""
+        ((number,),) = self._sql.execute(
+            f"UPDATE streams SET set_aside = (SELECT max(set_aside) + 1 FROM streams"
+            f" WHERE {_IS_NAMED}) WHERE id = ? RETURNING set_aside",
+            (*self._stream, self._id),
+        )
+        return int(number)
 
-def streams(sql: sqlite3.Connection) -> list[Stream]:
+
+def streams(sql: sqlite3.Connection, set_aside: int = IN_USE) -> list[Stream]:
     """Those that have bars, in the order that they were started."""
     rows = sql.execute(
-        "SELECT exchange, symbol, timeframe FROM streams"
-        " WHERE EXISTS (SELECT 1 FROM bars WHERE stream = id) ORDER BY id"
+        "SELECT exchange, symbol, timeframe FROM streams WHERE set_aside = ? AND"
+        " (EXISTS (SELECT 1 FROM bars WHERE stream = id)"
+        " OR EXISTS (SELECT 1 FROM bar_blocks WHERE stream = id)) ORDER BY id",
+        (set_aside,),
     )
     return [Stream(*row) for row in rows]
+
+
+def notes(sql: sqlite3.Connection) -> dict[str, str]:
+    return dict(sql.execute("SELECT key, value FROM notes"))

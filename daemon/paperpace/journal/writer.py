@@ -1,21 +1,23 @@
 """The daemon's hold on a journal."""
 
 import asyncio
-import fcntl
+import json
+import sqlite3
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from paperpace.errors import InputError
-from paperpace.journal.database import Database
-from paperpace.journal.errors import explained
-from paperpace.journal.tables import Checkpoint, Tables
+from paperpace.journal.tables import Checkpoint, Tables, streams
+from paperpace.journal.writable import WritableDatabase
 from paperpace.status import StreamSummary
+from paperpace.stream import Stream
 from paperpace_strategies.evaluation.forecasts import Forecasts
 from paperpace_strategies.features.bars import Bars
+from paperpace_strategies.trading.facts import NO_FACTS, Facts
 
 RecordUpdates: TypeAlias = dict[int, tuple[Forecasts, bytes | None]]
 """Each record's new forecasts, and the state of its learner after them."""
@@ -29,50 +31,64 @@ class Entry(NamedTuple):
     revised: Bars
     records: RecordUpdates
     checkpoint: Checkpoint
+    facts: Facts = NO_FACTS
 
-    def store(self, tables: Tables) -> None:
+    def store(self, sql: sqlite3.Connection) -> None:
+        tables = Tables(sql, self.summary.stream)
         tables.add_bars("bars", self.bars)
         tables.add_bars("revisions", self.revised)
         for record, (forecasts, learner) in self.records.items():
             tables.add_forecasts(record, self.bars, forecasts, learner)
+        tables.add_facts(json.loads(self.checkpoint.records), self.facts)
         tables.set_checkpoint(self.checkpoint)
+
+
+class Note(NamedTuple):
+    key: str
+    text: str | None
+    """None removes the note."""
+
+    def store(self, sql: sqlite3.Connection) -> None:
+        if self.text is None:
+            sql.execute("DELETE FROM notes WHERE key = ?", (self.key,))
+        else:
+            sql.execute("REPLACE INTO notes VALUES (?, ?)", self)
 
 
 class Writer:
     """Entries that arrive together share a transaction, and so one wait for the disk."""
 
-    def __init__(self, database: Database, thread: ThreadPoolExecutor) -> None:
+    def __init__(self, database: WritableDatabase, thread: ThreadPoolExecutor) -> None:
         self.database, self._thread = database, thread
-        self._waiting: deque[Entry] = deque()
+        self._waiting: deque[Entry | Note] = deque()
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: Entry | Note) -> None:
         self._waiting.append(entry)
 
     async def commit(self) -> None:
-        """Return when all entries added so far are on the disk. If it fails, they still wait."""
+        """Return when all entries added so far are in the data folder, or raise and keep them."""
         await asyncio.get_running_loop().run_in_executor(self._thread, self._commit)
 
     def _commit(self) -> None:
         if entries := self._waiting.copy():
             with self.database.transaction() as sql:
                 for entry in entries:
-                    entry.store(Tables(sql, entry.summary.stream))
+                    entry.store(sql)
             for _ in entries:
                 self._waiting.popleft()
+        self.database.keep_in_place()
 
 
 @contextmanager
 def writing(folder: Path) -> Iterator[Writer]:
     """Open the folder's journal, or create it, and keep other daemons out."""
-    with ExitStack() as stack:
-        with explained(folder):
-            folder.mkdir(parents=True, exist_ok=True)
-            lock = stack.enter_context((folder / "journal.lock").open("a"))
-            try:  # The system lets go of it however the process ends.
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(
-                    f"another paperpace is running on {folder}; stop it, or use another data_dir"
-                ) from None
-        database = stack.enter_context(closing(Database(folder, writable=True)))
-        yield Writer(database, stack.enter_context(ThreadPoolExecutor(1, "journal")))
+    with closing(WritableDatabase(folder)) as database, ThreadPoolExecutor(1, "journal") as thread:
+        yield Writer(database, thread)
+
+
+def set_aside(folder: Path, stream: Stream) -> int:
+    """Let the stream begin anew, and give the number that its old record now goes by."""
+    with closing(WritableDatabase(folder)) as database, database.transaction() as sql:
+        if stream not in streams(sql):
+            raise InputError(f"{database.path} has nothing of {stream}")
+        return Tables(sql, stream).set_aside()

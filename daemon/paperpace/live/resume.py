@@ -7,10 +7,10 @@ from contextlib import suppress
 import numpy as np
 import structlog
 
-from paperpace.journal.database import Database
 from paperpace.journal.packing import pack, unpack
 from paperpace.journal.recovery import DisagreementError, Walk, restore_learners, saved
 from paperpace.journal.tables import Checkpoint, Record, Tables
+from paperpace.journal.writable import WritableDatabase
 from paperpace.journal.writer import Entry, RecordUpdates
 from paperpace.status import StreamSummary
 from paperpace.stream import Stream
@@ -27,7 +27,7 @@ _OVERLAP = 16
 class JournaledExperiment:
     """Call `resume` first. Both it and `advance` block, so they belong off the event loop."""
 
-    def __init__(self, database: Database, stream: Stream, plan: Plan) -> None:
+    def __init__(self, database: WritableDatabase, stream: Stream, plan: Plan) -> None:
         self._database, self._stream, self._plan = database, stream, plan
         self._plan_json = _as_json(plan)
         self._experiment = Experiment(plan, stream.period)
