@@ -1,3 +1,4 @@
+import asyncio
 import math
 import re
 import subprocess
@@ -6,21 +7,25 @@ from pathlib import Path
 import pytest
 
 from paperpace.health import ExchangeHealth
-from paperpace.outputs.metrics import Scrape
+from paperpace.outputs.metrics import Exposition
 from paperpace.status import Board
 from parts.machine import program
 from parts.markets import status
 from parts.process import samples
 
 STREAM = {"exchange": "binance", "symbol": "ETH/USDT", "timeframe": "1m"}
-AWKWARD = 'A"\\\n币/USDT'
+AWKWARD = 'A"\\\n# HELP a\n# TYPE 币/USDT'
+
+
+async def read(exposition):
+    return b"".join([part async for part in exposition.scrape()]).decode()
 
 
 def scrape(*statuses):
     board = Board(exchanges={"binance": ExchangeHealth(lambda: 0.25)}, broker_connected=True)
     for each in statuses:
         board.post(each)
-    return Scrape(board).render().decode()
+    return asyncio.run(read(Exposition(board)))
 
 
 def test_promtool_accepts_every_metric():
@@ -74,9 +79,26 @@ def test_only_a_gated_strategy_has_gate_metrics():
     assert value("paperpace_gate_events_total", **STREAM, strategy="online") is None
 
 
-def test_a_scrape_shows_the_state_at_its_start():
-    board = Board()
-    board.post(status(400))
-    started = Scrape(board)
-    board.post(status(401))
-    assert samples(started.render().decode())("paperpace_bars_total", **STREAM) == 400
+async def test_bars_go_on_during_a_scrape_which_shows_the_state_at_its_start():
+    board, symbols = Board(), [f"A{number}/USDT" for number in range(10)]
+    exposition, old, new = Exposition(board), status(400), status(401)
+
+    def post(model):
+        for symbol in symbols:
+            board.post(model.model_copy(update={"symbol": symbol}))
+
+    def bars(text):
+        value = samples(text)
+        return {value("paperpace_bars_total", **STREAM | {"symbol": s}) for s in symbols}
+
+    post(old)
+    first = asyncio.create_task(read(exposition))
+    for _ in symbols:
+        await asyncio.sleep(0)
+        assert not first.done()
+        post(new)
+    assert bars(await first) == {400}
+    assert bars(await read(exposition)) == {401}
+
+    del board.statuses[old.stream._replace(symbol=symbols[0])]
+    assert bars(await read(exposition)) == {None, 401}

@@ -1,9 +1,9 @@
 """The read-only HTTP endpoints."""
 
-import asyncio
 import errno
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
+from typing import cast
 
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
@@ -12,7 +12,8 @@ from yarl import URL
 
 from paperpace.config.settings import HttpSettings
 from paperpace.errors import InputError
-from paperpace.outputs.metrics import Scrape
+from paperpace.outputs.connections import listen, renew
+from paperpace.outputs.metrics import Exposition
 from paperpace.outputs.page.routes import Page
 from paperpace.status import Board, State, Status
 
@@ -22,12 +23,12 @@ class _Statuses(BaseModel):
 
 
 def _application(board: Board) -> web.Application:
-    routes = web.RouteTableDef()
+    routes, exposition = web.RouteTableDef(), Exposition(board)
 
     @routes.get("/metrics")
     async def metrics(request: web.Request) -> web.Response:
-        body = await asyncio.to_thread(Scrape(board).render)
-        return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
+        headers = {"Content-Type": CONTENT_TYPE_PLAIN_0_0_4}
+        return web.Response(body=exposition.scrape(), headers=headers)
 
     @routes.get("/api/status")
     async def status(request: web.Request) -> web.Response:
@@ -44,7 +45,7 @@ def _application(board: Board) -> web.Application:
         text = "".join(f"{status.stream}: {status.state}\n" for status in behind)
         return web.Response(text=text or "ok\n", status=503 if behind else 200)
 
-    application = web.Application()
+    application = web.Application(middlewares=[renew])
     application.add_routes(routes)
     Page(board).add_to(application)
     return application
@@ -53,15 +54,16 @@ def _application(board: Board) -> web.Application:
 @asynccontextmanager
 async def serving(settings: HttpSettings, board: Board) -> AsyncIterator[str]:
     """Serve the board, and give the URL that it is served at."""
-    runner = web.AppRunner(_application(board), access_log=None, shutdown_timeout=0.25)
+    runner = web.AppRunner(_application(board), shutdown_timeout=0.25)
     await runner.setup()
     try:
         try:
-            await web.TCPSite(runner, settings.host, settings.port).start()
+            listener = await listen(cast(web.Server, runner.server), settings.host, settings.port)
         except (OSError, UnicodeError) as error:
             raise InputError(_cannot_listen(settings, error)) from None
-        host, port, *_ = runner.addresses[0]
-        yield str(URL.build(scheme="http", host=host, port=port))
+        host, port, *_ = listener.sockets[0].getsockname()
+        with closing(listener):
+            yield str(URL.build(scheme="http", host=host, port=port))
     finally:
         await runner.cleanup()
 

@@ -9,12 +9,11 @@ from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
 from paperpace.health import ExchangeHealth
-from paperpace.status import Board, State, Status
+from paperpace.status import Board, LiveResult, State, Status
 from paperpace.times import SECOND
 from paperpace_strategies.evaluation.summary import (
     Answer,
     Flag,
-    LiveScore,
     StrategySummary,
     StreamFlag,
     Verdict,
@@ -114,7 +113,7 @@ STRATEGY_METRICS: list[Metric[StrategySummary]] = [
     _gate("gate_events_total", "updates", "Times that the gate opened."),
 ]
 
-LIVE_METRICS: list[Metric[LiveScore]] = [
+LIVE_METRICS: list[Metric[LiveResult]] = [
     _key("live_scored_total", "scored", "Scored forecasts that were made before their bar ended."),
     _key("live_log_loss", "log_loss", "Mean log loss of those made before their bar ended."),
 ]

@@ -1,15 +1,17 @@
-"""The board in Prometheus's text format.
+"""The board in Prometheus's text format."""
 
-Lines are written here, with each set of labels spelled once: 200 streams have 45,000 samples, and
-prometheus-client would sort and escape the labels of every one.
-"""
-
+import asyncio
 import platform
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from importlib.metadata import version
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from prometheus_client import PROCESS_COLLECTOR, generate_latest
+from prometheus_client import Metric as Family
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+from prometheus_client.registry import Collector
 
 from paperpace.outputs.metric_names import (
     DAEMON_METRICS,
@@ -19,11 +21,14 @@ from paperpace.outputs.metric_names import (
     STREAM_METRICS,
     Metric,
 )
-from paperpace.status import Board
+from paperpace.status import Board, Status
+from paperpace.stream import Stream
 
 T = TypeVar("T")
+Labels = dict[str, str]
 
-_ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
+_HEADING = re.compile(rb"^(# HELP .*\n# TYPE .*\n)", re.MULTILINE)
+_PAUSE_SECONDS = 0.001
 _BUILD = {
     "version": version("paperpace"),
     "ccxt": version("ccxt"),
@@ -31,53 +36,78 @@ _BUILD = {
 }
 
 
-class Scrape:
-    """One consistent state. Take it on the event loop; it may then be rendered on any thread."""
+class _Text(NamedTuple):
+    status: Status
+    samples: list[bytes]
+    """The lines of each metric, without its heading."""
+
+
+class Exposition:
+    """Writing 200 streams takes most of a second, and in a thread would still hold up the loop.
+
+    So a stream is written only when it has changed, and bars get a turn after each.
+    """
 
     def __init__(self, board: Board) -> None:
-        self._statuses = list(board.statuses.values())
-        exchanges = [(_labels(exchange=name), health) for name, health in board.exchanges.items()]
-        build = Metric[None]("build_info", "Versions, as labels.", lambda _: 1)
-        self._health = [
-            *_families(EXCHANGE_METRICS, exchanges),
-            *_families(DAEMON_METRICS, [("", board)]),
-            *_families([build], [(_labels(**_BUILD), None)]),
-        ]
+        self._board = board
+        self._headings: list[bytes] = []
+        self._texts: dict[Stream, _Text] = {}
+        self._turn = asyncio.Lock()
 
-    def render(self) -> bytes:
-        streams = [(_labels(**status.stream._asdict()), status) for status in self._statuses]
-        strategies = [own for labels, s in streams for own in _by_strategy(labels, s.strategies)]
-        live = [own for labels, s in streams for own in _by_strategy(labels, s.live)]
-        return b"".join(
-            [
-                *_families(STREAM_METRICS, streams),
-                *_families(STRATEGY_METRICS, strategies),
-                *_families(LIVE_METRICS, live),
-                *self._health,
-                generate_latest(PROCESS_COLLECTOR),
-            ]
-        )
+    async def scrape(self) -> AsyncIterator[bytes]:
+        """One moment of the board, a metric at a time."""
+        async with self._turn:
+            statuses = dict(self._board.statuses)
+            health = generate_latest(_Families(_of_daemon(self._board)))
+            for stream, status in statuses.items():
+                if stream not in self._texts or self._texts[stream].status is not status:
+                    _, *parts = _HEADING.split(generate_latest(_Families(_of_stream(status))))
+                    self._headings, self._texts[stream] = parts[::2], _Text(status, parts[1::2])
+                    await asyncio.sleep(_PAUSE_SECONDS)
+            self._texts = {stream: self._texts[stream] for stream in statuses}
+            samples = [text.samples for text in self._texts.values()]
+        for lines in zip(self._headings, *samples, strict=True):
+            yield b"".join(lines)
+        yield health
 
 
-def _labels(**labels: str) -> str:
-    return ",".join(f'{name}="{text.translate(_ESCAPES)}"' for name, text in labels.items())
+@dataclass
+class _Families(Collector):
+    families: Iterable[Family]
+
+    def collect(self) -> Iterable[Family]:
+        return self.families
 
 
-def _by_strategy(labels: str, parts: Mapping[str, T]) -> Iterator[tuple[str, T]]:
-    return ((f"{labels},{_labels(strategy=name)}", part) for name, part in parts.items())
+def _of_stream(status: Status) -> Iterator[Family]:
+    labels = status.stream._asdict()
+    yield from _families(STREAM_METRICS, [(labels, status)])
+    yield from _families(STRATEGY_METRICS, _labelled(status.strategies, "strategy", labels))
+    yield from _families(LIVE_METRICS, _labelled(status.live, "strategy", labels))
 
 
-def _families(metrics: Iterable[Metric[T]], subjects: list[tuple[str, T]]) -> Iterator[bytes]:
+def _of_daemon(board: Board) -> Iterator[Family]:
+    build = Metric[None]("build_info", "Versions, as labels.", lambda _: 1)
+    yield from _families(EXCHANGE_METRICS, _labelled(board.exchanges, "exchange", {}))
+    yield from _families(DAEMON_METRICS, [({}, board)])
+    yield from _families([build], [(_BUILD, None)])
+    yield from PROCESS_COLLECTOR.collect()
+
+
+def _labelled(parts: Mapping[str, T], label: str, shared: Labels) -> list[tuple[Labels, T]]:
+    return [(shared | {label: name}, part) for name, part in parts.items()]
+
+
+def _families(metrics: Iterable[Metric[T]], subjects: list[tuple[Labels, T]]) -> Iterator[Family]:
     for metric in metrics:
         name = f"paperpace_{metric.name}"
-        kind = "counter" if name.endswith("_total") else "gauge"
-        lines = [f"# HELP {name} {metric.help}\n# TYPE {name} {kind}\n"]
+        kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
+        family = kind(name, metric.help)
         for labels, subject in subjects:
             value = metric.value(subject)
-            if isinstance(value, dict):  # Its keys are ours, and need no escaping.
-                start = f'{name}{{{labels},{metric.label}="'
-                lines += [f'{start}{key}"}} {float(each)}\n' for key, each in value.items()]
+            if isinstance(value, dict):
+                for key, each in value.items():
+                    family.add_sample(name, labels | {metric.label: str(key)}, each)
             elif value is not None:
-                series = f"{name}{{{labels}}}" if labels else name
-                lines.append(f"{series} {float(value)}\n")
-        yield "".join(lines).encode()
+                family.add_sample(name, labels, value)
+        yield family
