@@ -62,7 +62,7 @@ class Series:
             self._add_blocks(self._joined([*self._plain(), rows]))
             self._sql.execute(f"DELETE {self._in_rows}")
         else:
-            values = f"{self._owner:d}{', ?' * len(self._kind.row)}"
+            values = f"{self._owner:d}{', ?' * len(self._kind.row.names or ())}"
             self._sql.executemany(
                 f"INSERT INTO {self._kind.table} VALUES ({values})", rows.tolist()
             )

@@ -37,7 +37,8 @@ class Tables:
     def __init__(self, sql: sqlite3.Connection, stream: Stream, set_aside: int = IN_USE) -> None:
         self._sql, self._stream = sql, stream
         query = f"SELECT id FROM streams WHERE {_IS_NAMED} AND set_aside = ?"
-        (self._id,) = sql.execute(query, (*stream, set_aside)).fetchone() or (_ABSENT,)
+        found = sql.execute(query, (*stream, set_aside)).fetchone()
+        self._id: int = found[0] if found else _ABSENT
 
     def bars(self, after: int = -1, limit: int = END_OF_TIME) -> Bars:
         series = Series(self._sql, BARS, self._id)
@@ -70,7 +71,7 @@ class Tables:
             " ORDER BY id DESC LIMIT 1",
             (self._id, strategy, recipe),
         ).fetchone()
-        return row and Record(*row, last=Series(self._sql, FORECASTS, row[0]).last_time())
+        return row and Record(row[0], row[1], Series(self._sql, FORECASTS, row[0]).last_time())
 
     def add_record(self, strategy: str, recipe: str) -> Record:
         if self._id == _ABSENT:
