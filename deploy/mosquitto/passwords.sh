@@ -14,7 +14,7 @@ mosquitto_passwd -b -c mosquitto.passwd paperpace "$(cat paperpace)"
 mosquitto_passwd -b mosquitto.passwd reader "$(cat reader)"
 cat >mosquitto.acl <<'END'
 user paperpace
-topic write #
+topic readwrite #
 
 user reader
 topic read #

@@ -38,7 +38,7 @@ class _Connection(web.RequestHandler):
     def __init__(
         self, server: web.Server, deadlines: dict["_Connection", asyncio.TimerHandle]
     ) -> None:
-        super().__init__(server, loop=asyncio.get_running_loop(), access_log=None)
+        super().__init__(server, loop=asyncio.get_running_loop())
         self._deadlines = deadlines
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:

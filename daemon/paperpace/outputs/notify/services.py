@@ -11,6 +11,8 @@ from pydantic import SecretStr
 from paperpace.config.notify import NotifySettings
 from paperpace.errors import FatalError, InputError
 
+_REPLY_SECONDS = 30
+
 
 class Message(NamedTuple):
     title: str
@@ -27,12 +29,16 @@ class Service:
 
         # Apprise's own lines can hold a URL or a reply, and would come with every retry.
         logging.getLogger("apprise").setLevel(logging.CRITICAL + 1)
-        plugin = apprise.Apprise.instantiate(url.get_secret_value().strip())
+        # Its own time limit would need a pool of threads, which Python waits for at exit.
+        asset = apprise.AppriseAsset(service_timeout=0)
+        plugin = apprise.Apprise.instantiate(url.get_secret_value().strip(), asset)
         if plugin is None:
             raise InputError(
                 f"setting notify: URL {number} is not one that Apprise can use; "
                 "write it as its service needs, as in ntfys://ntfy.sh/TOPIC"
             )
+        # After Apprise's 4 s, a service that is merely slow would be sent the message again.
+        plugin.socket_read_timeout = max(plugin.socket_read_timeout, _REPLY_SECONDS)
         self._apprise = apprise.Apprise(plugin)
         self.name = f"URL {number} ({plugin.service_name})"
 

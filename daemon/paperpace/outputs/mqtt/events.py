@@ -1,23 +1,27 @@
 """The changes in a stream that a person would want to hear of."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from enum import StrEnum, auto
 
 from paperpace.clock import Clock
 from paperpace.status import State, Status
 from paperpace.stream import Stream
-from paperpace.views.wording import POSITIONS
+from paperpace.views.wording import POSITIONS, failure
 from paperpace_strategies.evaluation.summary import Result
+from paperpace_strategies.trading.facts import Fill
 
 MOST_WAITING = 20_000
 FRESH_SECONDS = 60
 
 
 class Kind(StrEnum):
+    CONCLUSION = auto()
     VERDICT = auto()
     POSITION = auto()
     GATE = auto()
+    FILL = auto()
+    STRATEGY_FAILED = auto()
     STALLED = auto()
     RECOVERED = auto()
     FAILED = auto()
@@ -39,6 +43,14 @@ class Event(Result):
         return Stream(self.exchange, self.symbol, self.timeframe)
 
 
+class FillEvent(Event):
+    time: int
+    price: float
+    bid: float
+    ask: float
+    fee_bps: float
+
+
 class Events:
     """Finds events between successive statuses, and holds them while they are still news."""
 
@@ -53,14 +65,26 @@ class Events:
     def see(self, status: Status) -> None:
         before = self._previous.get(status.stream, status)
         self._previous[status.stream] = status
+        self._add(_strategy_failures(before, status))
         if before.state is not status.state:
-            found = self._health_changes(before, status)
+            self._add(self._health_changes(before, status))
         elif status.state is State.LIVE:
-            found = _strategy_changes(before, status)
-        else:
-            return
-        expiry = self._clock.monotonic() + FRESH_SECONDS
-        self._waiting.extend((expiry, event) for event in found)
+            self._add(_conclusion_changes(before, status))
+            self._add(_strategy_changes(before, status))
+
+    def see_fill(self, stream: Stream, fill: Fill) -> None:
+        side = "bought" if fill.after > fill.before else "sold"
+        text = (
+            f"{fill.strategy} {side} at {fill.price:.10g} on paper, and is {POSITIONS[fill.after]}"
+        )
+        event = _event(
+            Kind.FILL, self._previous[stream], fill.strategy, fill.before, fill.after, text
+        )
+        self._add([FillEvent(**vars(event) | fill._asdict(), price=fill.price)])
+
+    def forget(self, stream: Stream) -> None:
+        self._previous.pop(stream, None)
+        self._stalled.discard(stream)
 
     def take(self, count: int) -> Iterator[Event]:
         """Up to so many of the oldest, less those that are stale when their turn comes."""
@@ -68,6 +92,10 @@ class Events:
             expiry, event = self._waiting.popleft()
             if self._clock.monotonic() < expiry:
                 yield event
+
+    def _add(self, events: Iterable[Event]) -> None:
+        expiry = self._clock.monotonic() + FRESH_SECONDS
+        self._waiting.extend((expiry, event) for event in events)
 
     def _health_changes(self, before: Status, after: Status) -> Iterator[Event]:
         stream, cause = after.stream, f": {after.error}" if after.error else ""
@@ -79,6 +107,17 @@ class Events:
             yield _event(Kind.RECOVERED, after, None, State.STALLED, after.state, "recovered")
         elif after.state is State.FAILED:
             yield _event(Kind.FAILED, after, None, before.state, after.state, f"failed{cause}")
+
+
+def _strategy_failures(before: Status, after: Status) -> Iterator[Event]:
+    for name, new in after.strategies.items():
+        if new.error and not (name in before.strategies and before.strategies[name].error):
+            yield _event(Kind.STRATEGY_FAILED, after, name, "working", "failed", failure(name, new))
+
+
+def _conclusion_changes(before: Status, after: Status) -> Iterator[Event]:
+    if after.answer is not before.answer:
+        yield _event(Kind.CONCLUSION, after, None, before.answer, after.answer, after.conclusion)
 
 
 def _strategy_changes(before: Status, after: Status) -> Iterator[Event]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import secrets
 import socket
 import ssl
 from collections.abc import AsyncIterator
@@ -11,7 +12,7 @@ from typing import Any
 
 import aiomqtt
 
-from paperpace.config.mqtt import Broker
+from paperpace.config.mqtt import Broker, MqttSettings
 from paperpace.errors import InputError
 
 FAILURES = (aiomqtt.MqttError, OSError, UnicodeError)
@@ -21,6 +22,21 @@ _KEEPALIVE_SECONDS = 30
 
 # The client would log each failure that its caller reports, and again on every retry.
 _CLIENT_LOG = logging.Logger("aiomqtt", logging.CRITICAL)
+
+
+def new_identifier() -> str:
+    """A broker evicts the older of two clients of one name, and need take only 23 characters."""
+    return f"paperpace{secrets.token_hex(7)}"
+
+
+async def try_broker(broker: Broker, settings: MqttSettings) -> str | None:
+    """Connect and leave, unseen by subscribers and by a running daemon. Gives the failure."""
+    tls = tls_context(settings.ca_file) if broker.tls else None
+    try:
+        async with connected(broker, tls, new_identifier()):
+            return None
+    except FAILURES as error:
+        return str(error)
 
 
 def tls_context(ca_file: Path | None) -> ssl.SSLContext:

@@ -11,7 +11,7 @@ import aiomqtt
 import pytest
 
 from paperpace.config.mqtt import MqttSettings
-from paperpace.outputs.mqtt_client import connected
+from paperpace.outputs.mqtt.client import connected
 
 WELCOME = b"\x20\x02\0\0"
 NONSENSE = b"\x20\x01\0"

@@ -10,10 +10,12 @@ from paperpace.clock import Clock
 from paperpace.config.mqtt import MqttSettings
 from paperpace.config.sources import load
 from paperpace.errors import InputError
-from paperpace.outputs import mqtt_client
-from paperpace.outputs.mqtt import Publisher, stream_topic, try_broker
+from paperpace.outputs.mqtt import Publisher, try_broker
+from paperpace.outputs.mqtt import client as mqtt_client
+from paperpace.outputs.mqtt.topics import Topics
 from paperpace.status import Board
 from paperpace.stream import Stream
+from paperpace_strategies.trading.facts import Fill
 from parts.machine import free_port, until
 from parts.markets import status
 
@@ -180,6 +182,68 @@ async def test_stopping_while_the_broker_is_frozen_still_ends_up_offline(broker,
         await until(lambda: topics[AVAILABILITY] == "offline", seconds=20)
 
 
+async def test_two_daemons_with_the_same_streams_both_stay_and_one_may_leave(broker, board, logs):
+    await broker.start()
+    other, clock = Board(), HastyClock()
+    other.post(status(400))
+    async with broker.watching() as topics, publishing(board, clock, url=broker.url):
+        async with publishing(other, clock, url=broker.url):
+            await until(lambda: topics.counts[AVAILABILITY] == 2)
+            for count, each in enumerate([board, other] * 3, 401):
+                each.post(status(count))
+                await until_bars(topics, count)
+        await until(lambda: topics.counts[AVAILABILITY] == 4)
+        assert await broker.retained(AVAILABILITY) == "online"
+
+    assert clock.waits == 0
+    assert [line["log_level"] for line in logs] == ["info", "info"]
+    assert await broker.retained(AVAILABILITY) == "offline"
+    assert not board.listeners
+
+
+async def test_a_fill_follows_the_status_that_shows_it(broker, board):
+    await broker.start()
+    async with broker.watching() as topics, publishing(board, url=broker.url):
+        await until_bars(topics, 400)
+        board.post(shown := status(401))
+        board.post_fill(shown.stream, Fill(7, "online", 1, -1, bid=9.5, ask=9.75, fee_bps=4))
+        event = json.loads(await until(lambda: topics.get(f"{EVENT}/fill")))
+        assert json.loads(topics[TOPIC])["bars"] == 401
+
+    assert event == shown.stream._asdict() | {
+        "kind": "fill",
+        "last_bar": shown.last_bar,
+        "strategy": "online",
+        "before": 1,
+        "after": -1,
+        "message": "binance ETH/USDT 1m: online sold at 9.5 on paper, and is short",
+        "time": 7,
+        "price": 9.5,
+        "bid": 9.5,
+        "ask": 9.75,
+        "fee_bps": 4,
+    }
+
+
+async def test_home_assistant_hears_of_a_stream_once_and_of_its_going(broker, board):
+    await broker.start()
+    added = status(symbol="BTC/USDT")
+    first, second = (Topics("paperpace").discovery(s.stream) for s in (status(), added))
+    async with broker.watching() as topics, publishing(board, url=broker.url, home_assistant=1):
+        await until_bars(topics, 400)
+        board.post(added)
+        board.post(status(401))
+        await until_bars(topics, 401)
+        device = json.loads(await broker.retained(second))
+        assert json.loads(topics[device["state_topic"]])["symbol"] == "BTC/USDT"
+        assert topics[device["availability_topic"]] == "online"
+
+        board.remove(added.stream)
+        await until(lambda: topics[second] == topics[device["state_topic"]] == "")
+
+    assert (topics.counts[first], topics.counts[second]) == (1, 2)
+
+
 async def test_trying_the_broker_disturbs_nobody(broker, board):
     await broker.start()
     async with broker.watching() as topics, publishing(board, url=broker.url):
@@ -277,4 +341,4 @@ def test_a_missing_ca_file_is_bad_input(board):
 
 
 def test_a_symbol_cannot_add_a_level_or_a_wildcard():
-    assert stream_topic("p", Stream("x", "币+/#\0", "1m")) == "p/x/币----/1m"
+    assert Topics("p").status(Stream("x", "币+/#\0", "1m")) == "p/x/币----/1m/status"

@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 
 from paperpace.clock import Clock
-from paperpace.outputs.events import MOST_WAITING, Event, Events, Kind
+from paperpace.outputs.mqtt.events import MOST_WAITING, Event, Events, Kind
 from paperpace_strategies.experiment import Experiment
 from paperpace_strategies.plan.line_up import Plan
 from parts.markets import MINUTE, market, status
+from parts.statuses import changed, with_strategy
 
 
 class StoppedClock(Clock):
@@ -27,7 +28,7 @@ def found_in(statuses):
 
 def in_states(statuses, *states):
     pairs = zip(statuses, states, strict=False)
-    return [type(each)(**dict(each) | {"state": state}) for each, state in pairs]
+    return [changed(each, state=state) for each, state in pairs]
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +46,7 @@ def statuses():
 def test_events_retell_every_change_of_a_live_stream_and_nothing_else(statuses):
     events, first, last = found_in(statuses), statuses[0], statuses[-1]
 
-    assert {event.kind for event in events} == {Kind.VERDICT, Kind.POSITION, Kind.GATE}
+    assert {e.kind for e in events} - {Kind.CONCLUSION} == {Kind.VERDICT, Kind.POSITION, Kind.GATE}
     assert all(event.before != event.after for event in events)
     for name in last.strategies:
         for kind in Kind.VERDICT, Kind.POSITION:
@@ -55,6 +56,20 @@ def test_events_retell_every_change_of_a_live_stream_and_nothing_else(statuses):
                 assert (old, new) == ((e.before, e.after) if (e := told.get(bar)) else (old, old))
     openings = last.strategies["gated"].updates - first.strategies["gated"].updates
     assert Counter(e.strategy for e in events if e.kind is Kind.GATE) == {"gated": openings}
+
+
+def test_a_new_conclusion_and_a_failed_strategy_are_each_told_once():
+    before = changed(status(), answer="unclear")
+    concluded = changed(before, answer="frozen", conclusion="So it is.")
+    failed = with_strategy(concluded, "online", error="ValueError: no")
+    events = found_in([before, concluded, concluded, failed, failed])
+    assert [(e.kind, e.before, e.after) for e in events] == [
+        ("conclusion", "unclear", "frozen"),
+        ("strategy_failed", "working", "failed"),
+    ]
+    assert events[0].message == "binance ETH/USDT 1m: So it is."
+    assert events[1].strategy == "online"
+    assert events[1].message.endswith("ValueError: no")
 
 
 def test_history_brings_no_event(statuses):
@@ -84,6 +99,6 @@ def test_a_full_queue_loses_the_oldest(statuses):
 
 
 def test_the_docs_show_a_real_event_and_every_kind():
-    docs = (Path(__file__).parents[2] / "docs" / "reference/mqtt.md").read_text()
+    docs = (Path(__file__).parents[3] / "docs" / "reference/mqtt.md").read_text()
     Event(**json.loads(re.search(r"```json\n(.*?)```", docs, re.DOTALL)[1]))
     assert all(f"| `{kind}` |" in docs for kind in Kind)
