@@ -1,12 +1,12 @@
 """`paperpace export`"""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from paperpace.cli.options import Config, DataDir, OfExchange, OfSymbol, OfTimeframe, journal_reader
+from paperpace.cli.writing import Force
 
 
 def export(
@@ -21,12 +21,11 @@ def export(
     exchange: OfExchange = None,
     symbol: OfSymbol = None,
     timeframe: OfTimeframe = None,
+    force: Force = False,
 ) -> None:
     """Write a stream's stored bars, with each strategy's forecast, position and equity."""
-    from paperpace.research.export import export
+    from paperpace.research.export import TableFile
 
     with journal_reader(config, data_dir) as reader:
-        run = reader.run(reader.pick(exchange, symbol, timeframe))
-    export(run, output)
-    if output:
-        print(f"Wrote {output}", file=sys.stderr)
+        table = TableFile(output, [config], force)
+        table.write(reader.run(reader.pick(exchange, symbol, timeframe)))

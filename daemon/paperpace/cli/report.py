@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from paperpace.cli.options import Config, DataDir, OfExchange, OfSymbol, OfTimeframe, journal_reader
+from paperpace.cli.writing import Force, ReportFile
 
 
 def report(
@@ -17,13 +18,13 @@ def report(
     exchange: OfExchange = None,
     symbol: OfSymbol = None,
     timeframe: OfTimeframe = None,
+    force: Force = False,
 ) -> None:
     """Write a stream's conclusion and charts from the journal, as one HTML file."""
-    from paperpace.cli.report_file import check_destination, save
     from paperpace.views.html.report import report
 
     with journal_reader(config, data_dir) as reader:
-        check_destination(output, [reader.database.path, config])
+        page = ReportFile(output, [config], force)
         stream = reader.pick(exchange, symbol, timeframe)
         run = reader.run(stream)
-    save(output, report(str(stream), run))
+    page.save(report(str(stream), run))

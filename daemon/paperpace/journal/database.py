@@ -21,7 +21,7 @@ def connect(path: Path, options: str) -> sqlite3.Connection:
 class Database:
     """It holds nothing open between calls. Failures raise `JournalError`."""
 
-    is_new = False  # TODO(live): delete, with `writable` and `close`
+    is_new = False
 
     def __init__(self, folder: Path, *, writable: bool = False) -> None:
         self.path = folder / FILE_NAME

@@ -1,45 +1,94 @@
-"""A run as one wide table, which is also a bar file that `replay` reads."""
+"""A run as one wide table, which is also a bar file that `replay` reads; and its forward trades."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from paperpace.errors import InputError
-from paperpace.files import replacing
+from paperpace.files import Destination, head
 from paperpace.results import Run
+from paperpace_strategies.features.bars import VALUES
 
-_COLUMNS = (
+_OF_BAR = ["time", *VALUES]
+_OF_STRATEGY = (
     *("probability", "live", "position", "log_loss", "parameter_drift"),
     *("turnover", "gross_log_return", "net_log_return"),
 )
-_WRITERS: dict[str, Callable[[pl.DataFrame, BinaryIO], object]] = {
-    ".csv": pl.DataFrame.write_csv,
-    ".parquet": pl.DataFrame.write_parquet,
-}
+_OF_TRADE = ["time", "strategy", "before", "after", "price", "bid", "ask", "fee_bps"]
 
 
-def table(run: Run) -> pl.DataFrame:
-    """A row for each bar. A strategy's cells are empty in the warm-up, and after it has failed."""
+def bar_rows(run: Run) -> Iterator[pl.DataFrame]:
+    """A row for each bar. A strategy's cells are empty in the warm-up, and while it has failed."""
     bars = pl.DataFrame(run.bars)
     warm_up = min(run.summary.warmup_bars, len(bars))
     tables = [bars]
     for name in run.forecasts:
-        own = run.frame(name).select(pl.col(_COLUMNS).name.prefix(f"{name}_"))
+        own = run.frame(name).select(pl.col(_OF_STRATEGY).name.prefix(f"{name}_"))
         failed = len(bars) - warm_up - len(own)
         tables.append(pl.concat([own.clear(warm_up), own, own.clear(failed)]))
-    return pl.concat(tables, how="horizontal")
+    yield pl.concat(tables, how="horizontal")
 
 
-def export(run: Run, path: Path | None) -> None:
-    """Write CSV or Parquet, as the name says. With no name, CSV goes to stdout."""
-    if path is None:
-        for start, piece in enumerate(table(run).iter_slices()):
-            sys.stdout.write(piece.write_csv(include_header=not start))
-        return
-    if not (write := _WRITERS.get(path.suffix.lower())):
-        raise InputError(f"{path}: the name must end in .csv or .parquet")
-    with replacing(path) as file:
-        write(table(run), file)
+class TableFile:
+    """Where a table goes: CSV or Parquet as the name says, or with no name, CSV on stdout.
+
+    Making one checks it, so that a refusal comes before the work.
+    """
+
+    def __init__(
+        self, path: Path | None, inputs: Sequence[Path | None] = (), force: bool = False
+    ) -> None:
+        if path and path.suffix.lower() not in _WRITERS:
+            raise InputError(f"{path}: the name must end in .csv or .parquet")
+        self._destination = path and Destination(path, inputs, force, is_own=_is_export)
+
+    def write(self, run: Run) -> None:
+        self.write_pieces(bar_rows(run))
+
+    def write_pieces(self, pieces: Iterator[pl.DataFrame]) -> None:
+        """There must be at least one. Only a few are in memory at a time."""
+        if not self._destination:
+            _write_csv(pieces, sys.stdout.buffer)
+            return
+        path = self._destination.path
+        with self._destination.writing() as file:
+            _WRITERS[path.suffix.lower()](pieces, file)
+        print(f"Wrote {path}", file=sys.stderr)
+
+
+def _write_csv(pieces: Iterable[pl.DataFrame], file: BinaryIO) -> None:
+    for number, piece in enumerate(pieces):
+        piece.write_csv(file, include_header=not number)
+
+
+def _write_parquet(pieces: Iterator[pl.DataFrame], file: BinaryIO) -> None:
+    first = next(pieces)
+    register_io_source(lambda *_: chain([first], pieces), schema=first.schema).sink_parquet(file)
+
+
+_WRITERS: dict[str, Callable[[Iterator[pl.DataFrame], BinaryIO], None]] = {
+    ".csv": _write_csv,
+    ".parquet": _write_parquet,
+}
+
+
+def _is_export(path: Path) -> bool:
+    """A plain bar file is not one."""
+    columns = _column_names(path)
+    rest = columns[len(_OF_BAR) :]
+    is_wide = columns[: len(_OF_BAR)] == _OF_BAR and bool(rest)
+    return columns == _OF_TRADE or (is_wide and all(name.endswith(_OF_STRATEGY) for name in rest))
+
+
+def _column_names(path: Path) -> list[str]:
+    if path.suffix.lower() == ".csv":
+        return head(path).partition(b"\n")[0].decode(errors="replace").split(",")
+    try:
+        return list(pl.read_parquet_schema(path))
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        return []

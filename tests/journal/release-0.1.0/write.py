@@ -14,9 +14,9 @@ import tempfile
 import time
 from pathlib import Path
 
+from paperpace.sandbox.stand_in import StandIn
 from prometheus_client.parser import text_string_to_metric_families
 
-from paperpace.sandbox.stand_in import StandIn
 from paperpace.stream import Stream
 from parts.machine import until
 from parts.markets import market
