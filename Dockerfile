@@ -9,13 +9,14 @@ COPY deploy/image/requirements.txt ./
 RUN python3 -m venv /opt/paperpace \
     && pip install --no-compile --no-deps --only-binary :all: --requirement requirements.txt \
     && python -m compileall -qq -f -j 0 --invalidation-mode unchecked-hash /opt/paperpace/lib
-COPY pyproject.toml hatch_build.py README.md deploy/image/compile_kernels.py ./
+COPY pyproject.toml hatch_build.py README.md deploy/image/compile_kernels.py deploy/image/entrypoint ./
 COPY daemon daemon
 COPY strategies strategies
 # With SOURCE_DATE_EPOCH set, pip writes bytecode that does not depend on file times.
 RUN SOURCE_DATE_EPOCH=315532800 pip install --no-deps . \
     && pip check \
     && NUMBA_CACHE_DIR=/opt/paperpace/kernels python compile_kernels.py \
+    && install -m 755 entrypoint /opt/paperpace/bin/ \
     && chmod -R a+rX /opt/paperpace/kernels
 
 FROM ${BASE}
@@ -24,7 +25,6 @@ RUN python3 -c "import compileall, sysconfig; compileall.compile_dir(sysconfig.g
     && useradd --uid 10001 --user-group --no-create-home --home-dir /data paperpace \
     && install -d -o paperpace -g paperpace /data
 COPY --from=build /opt/paperpace /opt/paperpace
-COPY --chmod=755 deploy/image/entrypoint /opt/paperpace/bin/entrypoint
 ENV PATH=/opt/paperpace/bin:$PATH \
     NUMBA_CPU_NAME=generic \
     NUMBA_CACHE_DIR=/tmp/kernels \

@@ -1,6 +1,9 @@
 import json
 import re
+import shutil
+import stat
 import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -51,7 +54,41 @@ def test_a_service_is_pinned_private_and_has_its_files(name):
     for source, _, *options in (volume.split(":") for volume in service["volumes"]):
         if source.startswith("."):  # For a missing file, Docker would mount an empty folder.
             assert (DEPLOY / source).exists()
-            assert options == ["ro"]
+            assert options == ["z" if name == "permissions" else "ro,z"]
+
+
+def test_every_mounted_file_is_made_readable_before_its_service_starts(tmp_path):
+    def mounted(name):
+        sources = (volume.split(":")[0] for volume in SERVICES[name]["volumes"])
+        return [tmp_path / "deploy" / source for source in sources if source.startswith(".")]
+
+    shutil.copytree(DEPLOY, tmp_path / "deploy")
+    subprocess.run(["chmod", "-R", "go-rwx", tmp_path / "deploy"], check=True)
+    *command, folder = SERVICES["permissions"]["entrypoint"]
+    assert all(f":{folder}/" in volume for volume in SERVICES["permissions"]["volumes"])
+    subprocess.run([*command, *mounted("permissions")], check=True)
+
+    for name in "paperpace", "prometheus", "grafana", "mosquitto":
+        assert "permissions" in SERVICES[name]["depends_on"]
+        for path in (each for source in mounted(name) for each in (source, *source.rglob("*"))):
+            needed = stat.S_IROTH | stat.S_IXOTH * path.is_dir()
+            assert path.stat().st_mode & needed == needed, path
+
+
+def test_the_dockerfile_needs_no_buildkit():
+    assert not re.search(
+        r"--(chmod|link|mount|network|parents)|<<", (ROOT / "Dockerfile").read_text()
+    )
+
+
+def test_systemd_accepts_the_unit(tmp_path):
+    """It wants the program to exist, and only warns of a mistyped key."""
+    unit = tmp_path / "paperpace.service"
+    text = (DEPLOY / unit.name).read_text()
+    unit.write_text(text.replace("/opt/paperpace/bin/", f"{Path(sys.executable).parent}/"))
+    result = subprocess.run([program("systemd-analyze"), "verify", unit], capture_output=True)
+    assert result.returncode == 0, result.stderr
+    assert unit.name.encode() not in result.stdout + result.stderr
 
 
 def test_prometheus_accepts_its_files_and_every_alert_passes_its_cases():

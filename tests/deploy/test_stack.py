@@ -85,7 +85,7 @@ async def daemon(tmp_path, mqtt_port):
     command, environment = json.loads(
         replaced(json.dumps([demo["command"], main["environment"]]), changes)
     )
-    variables = {k.removeprefix("PAPERPACE_").lower(): v for k, v in environment.items()}
+    variables = {k.removeprefix("PAPERPACE_").lower(): v for k, v in environment.items() if v}
     async with running(tmp_path, *command, **variables) as process:
         await process.until_all(lambda status: status["live"]["fixed"]["scored"] > 1)
         yield process
