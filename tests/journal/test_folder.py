@@ -1,5 +1,6 @@
 """The data folder deleted, moved or replaced under the daemon."""
 
+import os
 import shutil
 
 import pytest
@@ -100,3 +101,15 @@ async def test_a_second_daemon_that_has_taken_the_folder_is_not_disturbed(data):
                 await note(first, "first")
             await note(second, "second")
     assert (notes(data), notes(data / "displaced")) == ({"second"}, {"first"})
+
+
+async def test_a_write_by_another_program_is_reported_and_damage_stops_the_daemon(data, logs):
+    file = data / "journal.sqlite"
+    with writing(data) as writer:
+        os.utime(file, (0, 0))
+        await note(writer, "before")
+        assert "another program has written" in logs[-1]["event"]
+
+        file.write_bytes(file.read_bytes()[:20_000])
+        with pytest.raises(FatalError, match="was overwritten while the daemon ran"):
+            await note(writer, "during")

@@ -3,6 +3,9 @@
 import sqlite3
 from contextlib import closing
 
+from typer.testing import CliRunner
+
+from paperpace.cli import app
 from paperpace.journal.reader import Reader
 from paperpace.journal.writer import writing
 from paperpace.live.resume import JournaledExperiment
@@ -33,3 +36,12 @@ def stored_run(folder, stream=STREAM):
 def sql(folder, statement):
     with closing(sqlite3.connect(folder / "journal.sqlite")) as connection, connection:
         return connection.execute(statement).fetchall()
+
+
+def command(*arguments):
+    """Run it in this process, and give its stdout. An error is raised, with that as `stdout`."""
+    result = CliRunner().invoke(app, [*map(str, arguments)])
+    if result.exception:
+        result.exception.stdout = result.stdout
+        raise result.exception
+    return result.stdout

@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Argument
 
-from paperpace.cli.options import Config, DataDir, journal_reader
+from paperpace.cli.journal import journal_reader
+from paperpace.cli.options import Config, DataDir
 
 
 def backup(
@@ -14,5 +15,4 @@ def backup(
     data_dir: DataDir = None,
 ) -> None:
     """Copy the journal, even while the daemon runs. The copy is a data folder like any other."""
-    with journal_reader(config, data_dir) as reader:
-        print(reader.database.copy_to(folder))
+    print(journal_reader(config, data_dir).database.copy_to(folder))

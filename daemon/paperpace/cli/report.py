@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from paperpace.cli.options import Config, DataDir, OfExchange, OfSymbol, OfTimeframe, journal_reader
+from paperpace.cli.journal import All, SetAside, file_for_each, journal_reader
+from paperpace.cli.options import Config, DataDir, OfExchange, OfSymbol, OfTimeframe
 from paperpace.cli.writing import Force, ReportFile
 
 
@@ -18,13 +19,18 @@ def report(
     exchange: OfExchange = None,
     symbol: OfSymbol = None,
     timeframe: OfTimeframe = None,
+    every: All = False,
+    set_aside: SetAside = 0,
     force: Force = False,
 ) -> None:
     """Write a stream's conclusion and charts from the journal, as one HTML file."""
     from paperpace.views.html.report import report
 
-    with journal_reader(config, data_dir) as reader:
-        page = ReportFile(output, [config], force)
-        stream = reader.pick(exchange, symbol, timeframe)
-        run = reader.run(stream)
-    page.save(report(str(stream), run))
+    reader, chosen = journal_reader(config, data_dir, set_aside), (exchange, symbol, timeframe)
+    if every:
+        paths = file_for_each(reader.at_least_one(*chosen), output, ".html")
+    else:
+        paths = {reader.pick(*chosen, hint="--all"): output}
+    files = {stream: ReportFile(path, [config], force) for stream, path in paths.items()}
+    for stream, file in files.items():
+        file.save(report(str(stream), reader.run(stream)))

@@ -1,6 +1,7 @@
 """`paperpace reset`"""
 
-from paperpace.cli.options import Config, DataDir, OfExchange, OfSymbol, OfTimeframe, journal_reader
+from paperpace.cli.journal import journal_reader
+from paperpace.cli.options import Config, DataDir, OfExchange, OfSymbol, OfTimeframe
 from paperpace.errors import InputError
 
 
@@ -14,11 +15,9 @@ def reset(
     """Set one stream's record aside, so that its next start begins anew. Nothing is deleted."""
     from paperpace.journal.writer import set_aside
 
-    with journal_reader(config, data_dir) as reader:
-        stream = reader.pick(exchange, symbol, timeframe)
-        if reader.daemon_is_running():
-            raise InputError(
-                f"a daemon is running on {reader.folder}; stop it, then reset {stream}"
-            )
+    reader = journal_reader(config, data_dir)
+    stream = reader.pick(exchange, symbol, timeframe)
+    if reader.daemon_is_running():
+        raise InputError(f"a daemon is running on {reader.folder}; stop it, then reset {stream}")
     number = set_aside(reader.folder, stream)
     print(f"{stream} will begin anew. With --set-aside {number}, commands read its old record.")

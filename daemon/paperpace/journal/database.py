@@ -10,7 +10,7 @@ from paperpace.journal import formats
 from paperpace.journal.copies import FILE_NAME, drafted, install
 from paperpace.journal.errors import DamagedError, UnavailableError, explained
 
-__all__ = ["FILE_NAME", "Database", "connect"]
+__all__ = ["FILE_NAME", "Database", "check_pages", "connect", "stamp"]
 
 
 def connect(path: Path, options: str) -> sqlite3.Connection:
@@ -18,12 +18,27 @@ def connect(path: Path, options: str) -> sqlite3.Connection:
     return sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
 
 
+def stamp(path: Path) -> tuple[int, int]:
+    """A file's size, and when it was last written to. Both are 0 if there is none."""
+    with suppress(FileNotFoundError):
+        found = path.stat()
+        return found.st_size, found.st_mtime_ns
+    return 0, 0
+
+
+def check_pages(sql: sqlite3.Connection, path: Path) -> None:
+    """Read the whole file."""
+    (found,) = sql.execute("PRAGMA integrity_check(1)").fetchone()
+    if found != "ok":
+        raise DamagedError(path, found.splitlines()[-1])
+
+
 class Database:
     """It holds nothing open between calls. Failures raise `JournalError`."""
 
     is_new = False
 
-    def __init__(self, folder: Path, *, writable: bool = False) -> None:
+    def __init__(self, folder: Path, writable: bool = False) -> None:
         self.path = folder / FILE_NAME
 
     def close(self) -> None:
@@ -45,11 +60,8 @@ class Database:
                 yield sql
 
     def check_integrity(self) -> None:
-        """Read the whole file."""
         with self.transaction() as sql:
-            (found,) = sql.execute("PRAGMA integrity_check(1)").fetchone()
-        if found != "ok":
-            raise DamagedError(self.path, found.splitlines()[-1])
+            check_pages(sql, self.path)
 
     def copy_to(self, folder: Path) -> Path:
         """The copy keeps the format and the permissions of the file."""
@@ -71,22 +83,13 @@ class Database:
         writes to its log, and only much later to the file.
         """
         with explained(self.path):
-            before = self._stamp()
-            stopped = not self._log_size()
+            before = stamp(self.path)
+            stopped = not stamp(Path(f"{self.path.resolve()}-wal"))[0]
             with closing(
                 connect(self.path, "immutable=1&mode=ro" if stopped else "mode=ro")
             ) as sql:
                 try:
                     yield sql
                 finally:
-                    if stopped and self._stamp() != before:
+                    if stopped and stamp(self.path) != before:
                         raise UnavailableError(f"{self.path} changed while it was read; try again")
-
-    def _stamp(self) -> tuple[int, int]:
-        found = self.path.stat()
-        return found.st_mtime_ns, found.st_size
-
-    def _log_size(self) -> int:
-        with suppress(FileNotFoundError):
-            return Path(f"{self.path.resolve()}-wal").stat().st_size
-        return 0

@@ -11,20 +11,32 @@ from paperpace.journal import tables
 from paperpace.journal.database import FILE_NAME, Database
 from paperpace.journal.errors import DamagedError
 from paperpace.journal.lock import is_locked
-from paperpace.journal.tables import Checkpoint, Tables
+from paperpace.journal.tables import IN_USE, Checkpoint, Tables
 from paperpace.results import Run
 from paperpace.status import StreamSummary
 from paperpace.stream import Stream
 from paperpace_strategies.choices import unknown
 from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.trading.facts import Facts
 
 _LISTED = 5
+
+
+def matching(streams: list[Stream], *wanted: str | None) -> list[Stream]:
+    """Those with the exchange, symbol and timeframe given. Raises `InputError` if one has none."""
+    for field, name in zip(Stream._fields, wanted, strict=True):
+        present = {getattr(stream, field) for stream in streams}
+        if name and present and name not in present:
+            raise InputError(unknown(field, name, sorted(present)))
+        streams = [stream for stream in streams if name in (None, getattr(stream, field))]
+    return streams
 
 
 class Reader:
     """Changes nothing. Each call sees the journal as one commit left it."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, own: Plan | None = None, set_aside: int = IN_USE) -> None:
+        """`own` is the user's settings. No code runs for a stored run unless they name it too."""
         if folder.is_file():
             raise InputError(f"{folder} is a file; give the folder that holds {FILE_NAME}")
         if not (folder / FILE_NAME).exists():
@@ -32,6 +44,7 @@ class Reader:
                 f"there is no journal in {folder}; give the daemon's --data-dir or --config"
             )
         self.folder, self.database = folder, Database(folder)
+        self._own, self._set_aside = own, set_aside
 
     def __enter__(self) -> Self:
         return self
@@ -42,26 +55,27 @@ class Reader:
     def streams(
         self, exchange: str | None = None, symbol: str | None = None, timeframe: str | None = None
     ) -> list[Stream]:
-        """Those that have bars and match what is given. Raises `InputError` if a name has none."""
+        """Those that have bars and match what is given."""
         with self.database.transaction() as sql:
-            streams = tables.streams(sql)
-        for field, wanted in zip(Stream._fields, (exchange, symbol, timeframe), strict=True):
-            present = {getattr(stream, field) for stream in streams}
-            if wanted and present and wanted not in present:
-                raise InputError(f"{self.database.path}: {unknown(field, wanted, sorted(present))}")
-            streams = [stream for stream in streams if wanted in (None, getattr(stream, field))]
-        return streams
+            streams = tables.streams(sql, self._set_aside)
+        if not all(isinstance(name, str) and name.isprintable() for s in streams for name in s):
+            raise DamagedError(self.database.path, "a stream's name is not plain text")
+        return matching(streams, exchange, symbol, timeframe)
 
-    def pick(self, exchange: str | None, symbol: str | None, timeframe: str | None) -> Stream:
-        """The one stream that matches."""
-        streams = self.streams(exchange, symbol, timeframe)
-        if not streams:
-            raise InputError(f"{self.database.path} has no bars yet")
+    def at_least_one(self, *wanted: str | None) -> list[Stream]:
+        if streams := self.streams(*wanted):
+            return streams
+        lack = f"nothing set aside as {self._set_aside}" if self._set_aside else "no bars yet"
+        raise InputError(f"{self.database.path} has {lack}")
+
+    def pick(self, *wanted: str | None, hint: str = "") -> Stream:
+        """The one stream that matches. `hint` is a flag that takes several."""
+        streams = self.at_least_one(*wanted)
         if len(streams) > 1:
             listed = ", ".join(map(str, streams[:_LISTED])) + ", ..." * (len(streams) > _LISTED)
             raise InputError(
-                f"{len(streams)} streams match ({listed}); "
-                "choose one with --exchange, --symbol and --timeframe"
+                f"{len(streams)} streams match ({listed}); choose one with --exchange, --symbol "
+                f"and --timeframe{hint and f', or take them all with {hint}'}"
             )
         return streams[0]
 
@@ -85,6 +99,11 @@ class Reader:
                 raise ValueError("bars or forecasts are missing")
         return Run(plan, stream.period, bars, forecasts, summary)
 
+    def facts(self, stream: Stream) -> Facts:
+        """What happened to the forward accounts of the records that the daemon last ran."""
+        with self._reading(stream) as (rows, checkpoint):
+            return rows.facts(json.loads(checkpoint.records))
+
     def notes(self) -> dict[str, str]:
         with self.database.transaction() as sql:
             return tables.notes(sql)
@@ -95,7 +114,7 @@ class Reader:
     @contextmanager
     def _reading(self, stream: Stream) -> Iterator[tuple[Tables, Checkpoint]]:
         with self.database.transaction() as sql:
-            rows = Tables(sql, stream)
+            rows = Tables(sql, stream, self._set_aside)
             if not (checkpoint := rows.checkpoint()):
                 raise InputError(f"{self.database.path} has nothing of {stream} yet")
             try:

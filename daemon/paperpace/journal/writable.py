@@ -10,8 +10,8 @@ import structlog
 
 from paperpace.journal import formats
 from paperpace.journal.copies import FILE_NAME, drafted, install, install_aside
-from paperpace.journal.database import connect
-from paperpace.journal.errors import JournalError, UnavailableError, explained
+from paperpace.journal.database import check_pages, connect, stamp
+from paperpace.journal.errors import DamagedError, JournalError, UnavailableError, explained
 from paperpace.journal.lock import LOCK_NAME, LockedError, lock
 
 log = structlog.get_logger(__name__)
@@ -29,21 +29,22 @@ class WritableDatabase:
     def __init__(self, folder: Path) -> None:
         self.path, self._folder = folder / FILE_NAME, folder
         self._turn = threading.Lock()
-        self._displaced: JournalError | None = None
+        self._lost: JournalError | None = None
         with explained(self.path), ExitStack() as on_failure:
             self._lock = on_failure.enter_context(lock(folder))
             self._sql = on_failure.enter_context(closing(connect(self.path, "mode=rwc")))
             version = formats.format_of(self._sql, self.path)
             _prepare(self._sql)
+            self._files, self._stamp = self._identities(), stamp(self.path)
+            self._mode = self.path.stat().st_mode
             if version < formats.FORMAT_VERSION:
                 self._upgrade(version)
-            self._files, self._mode = self._identities(), self.path.stat().st_mode
             on_failure.pop_all()
 
     def close(self) -> None:
         with self._turn:
             try:
-                if not self._displaced:
+                if not self._lost:
                     self._keep_in_place()
             finally:
                 self._sql.close()
@@ -52,9 +53,14 @@ class WritableDatabase:
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         """Reads see one moment, and writes happen wholly or not at all."""
-        with self._turn, explained(self.path), self._sql:
-            self._sql.execute("BEGIN")
-            yield self._sql
+        with self._turn, explained(self.path):
+            self._check_not_overwritten()
+            try:
+                with self._sql:
+                    self._sql.execute("BEGIN")
+                    yield self._sql
+            finally:
+                self._stamp = stamp(self.path)
 
     def keep_in_place(self) -> None:
         """If the files were deleted or moved, write them again from what is still open.
@@ -73,6 +79,7 @@ class WritableDatabase:
             raise UnavailableError(f"{error}. It is unchanged, and needs an upgrade") from None
         if backup:
             self._sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # Until then old pages remain.
+            self._stamp = stamp(self.path)
             log.warning(
                 f"upgraded the journal to format {formats.FORMAT_VERSION}; the backup still holds "
                 "any secret arguments of plug-ins, so delete it when you no longer need it",
@@ -86,20 +93,21 @@ class WritableDatabase:
             return install_aside(draft, f"backup-format-{version}")
 
     def _keep_in_place(self) -> None:
-        if self._displaced:
-            raise self._displaced
+        if self._lost:
+            raise self._lost
         with explained(self.path):
             if self._identities() == self._files:
+                self._check_not_overwritten()
                 return
             with drafted(self._folder) as draft:
                 self._sql.execute("VACUUM INTO ?", (str(draft),))
                 if not self._claim_folder():
                     saved = install_aside(draft, "displaced").parent
-                    self._displaced = JournalError(
+                    self._lost = JournalError(
                         f"{self.path} was replaced while the daemon ran, and has been left as it "
                         f"is; the daemon's own journal is saved in {saved}"
                     )
-                    raise self._displaced
+                    raise self._lost
                 draft.chmod(self._mode)
                 self._reopen(draft)
         log.warning("the journal was deleted or moved; it is written again", path=str(self.path))
@@ -128,7 +136,27 @@ class WritableDatabase:
             _prepare(sql)
             on_failure.pop_all()
         old, self._sql, self._files = self._sql, sql, self._identities()
+        self._stamp = stamp(self.path)
         old.close()
+
+    def _check_not_overwritten(self) -> None:
+        """Another program may have made a harmless checkpoint, or have copied a file over it."""
+        if (found := stamp(self.path)) != self._stamp and self._identities() == self._files:
+            try:
+                with explained(self.path):
+                    self._sql.execute("PRAGMA shrink_memory")
+                    check_pages(self._sql, self.path)
+            except DamagedError:
+                self._lost = JournalError(
+                    f"{self.path} was overwritten while the daemon ran, and is now damaged; "
+                    "restore a backup into an empty data folder, with the daemon stopped"
+                )
+                raise self._lost from None
+            self._stamp = found
+            log.warning(
+                "another program has written to the journal; check it with `paperpace verify`",
+                path=str(self.path),
+            )
 
     def _identities(self) -> dict[str, tuple[int, int] | None]:
         found: dict[str, tuple[int, int] | None] = {}

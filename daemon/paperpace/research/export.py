@@ -13,13 +13,17 @@ from paperpace.errors import InputError
 from paperpace.files import Destination, head
 from paperpace.results import Run
 from paperpace_strategies.features.bars import VALUES
+from paperpace_strategies.trading.facts import Fill
 
 _OF_BAR = ["time", *VALUES]
 _OF_STRATEGY = (
     *("probability", "live", "position", "log_loss", "parameter_drift"),
     *("turnover", "gross_log_return", "net_log_return"),
 )
-_OF_TRADE = ["time", "strategy", "before", "after", "price", "bid", "ask", "fee_bps"]
+_OF_TRADE = pl.Schema(
+    {"time": pl.Int64, "strategy": pl.String, "before": pl.Int8, "after": pl.Int8}
+    | dict.fromkeys(("price", "bid", "ask", "fee_bps"), pl.Float64)
+)
 
 
 def bar_rows(run: Run) -> Iterator[pl.DataFrame]:
@@ -32,6 +36,11 @@ def bar_rows(run: Run) -> Iterator[pl.DataFrame]:
         failed = len(bars) - warm_up - len(own)
         tables.append(pl.concat([own.clear(warm_up), own, own.clear(failed)]))
     yield pl.concat(tables, how="horizontal")
+
+
+def trades(fills: Sequence[Fill]) -> pl.DataFrame:
+    """A row for each forward trade."""
+    return pl.DataFrame({key: [getattr(f, key) for f in fills] for key in _OF_TRADE}, _OF_TRADE)
 
 
 class TableFile:
@@ -48,9 +57,12 @@ class TableFile:
         self._destination = path and Destination(path, inputs, force, is_own=_is_export)
 
     def write(self, run: Run) -> None:
-        self.write_pieces(bar_rows(run))
+        self._write(bar_rows(run))
 
-    def write_pieces(self, pieces: Iterator[pl.DataFrame]) -> None:
+    def write_trades(self, fills: Sequence[Fill]) -> None:
+        self._write(iter([trades(fills)]))
+
+    def _write(self, pieces: Iterator[pl.DataFrame]) -> None:
         """There must be at least one. Only a few are in memory at a time."""
         if not self._destination:
             _write_csv(pieces, sys.stdout.buffer)
@@ -82,7 +94,9 @@ def _is_export(path: Path) -> bool:
     columns = _column_names(path)
     rest = columns[len(_OF_BAR) :]
     is_wide = columns[: len(_OF_BAR)] == _OF_BAR and bool(rest)
-    return columns == _OF_TRADE or (is_wide and all(name.endswith(_OF_STRATEGY) for name in rest))
+    return columns == [*_OF_TRADE] or (
+        is_wide and all(name.endswith(_OF_STRATEGY) for name in rest)
+    )
 
 
 def _column_names(path: Path) -> list[str]:
