@@ -10,6 +10,7 @@ from pydantic import ConfigDict, computed_field
 from paperpace.health import ErrorKind, ExchangeHealth
 from paperpace.stream import Stream
 from paperpace_strategies.evaluation.summary import LiveScore, Summary
+from paperpace_strategies.plan.line_up import Plan
 from paperpace_strategies.trading.facts import Fill
 from paperpace_strategies.trading.forward import ForwardAccounts, ForwardScore
 
@@ -77,6 +78,10 @@ class Status(StreamSummary):
     overdue: bool = False
     """Whether the next bar should have come by now."""
 
+    @property
+    def is_current(self) -> bool:
+        return self.state is State.LIVE and not self.overdue and not self.error
+
     @computed_field  # type: ignore[prop-decorator]
     @property
     def condition(self) -> Condition:
@@ -101,6 +106,8 @@ class Board:
     journal_error: str | None = None
     url: str | None = None
     data_dir: Path | None = None
+    plan: Plan | None = None
+    """The user's own, which names the only code that a reader of the journal may run."""
     made_up: bool = False
     """Whether the prices are the demo's synthetic ones."""
 

@@ -37,7 +37,10 @@ async def test_all_is_well_and_nothing_is_written_or_published(tmp_path, url, br
 
     assert (status, [line.split()[:2] for line in lines]) == (
         0,
-        [["ok", f"{subject}:"] for subject in ("settings", "journal", "binanceusdm", "broker")],
+        [
+            ["ok", f"{subject}:"]
+            for subject in ("settings", "journal", "binanceusdm", "broker", "notifications")
+        ],
     )
     assert float(lines[2].split()[-5]) == pytest.approx(90, abs=10)
     assert (topics, (tmp_path / "data").exists()) == ({}, False)
@@ -47,7 +50,7 @@ async def test_every_problem_is_reported_in_one_run(tmp_path):
     (tmp_path / "journal.sqlite").write_text("nonsense" * 99)
     closed = f"127.0.0.1:{free_port()}"
 
-    status, (_, journal, exchange, broker) = await check(
+    status, (_, journal, exchange, broker, _) = await check(
         tmp_path, f"http://{closed}", "--data-dir", ".", mqtt__url=f"mqtt://{closed}"
     )
 

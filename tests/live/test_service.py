@@ -1,88 +1,20 @@
 """States and failures that take minutes to arise, on a clock that the test moves."""
 
-import asyncio
 import sqlite3
-import time
-from contextlib import asynccontextmanager, closing, suppress
+from contextlib import closing
 
 import pytest
-from aiohttp import web
 
-from paperpace.clock import Clock
-from paperpace.config.settings import Settings
-from paperpace.demo.stand_in import StandIn
 from paperpace.errors import FatalError
-from paperpace.live.service import serve
-from paperpace.status import Board
-from paperpace.stream import Stream
 from paperpace_strategies.experiment import Experiment
 from parts.machine import until
 from parts.markets import MINUTE, START, market
-
-ETH, BTC = (Stream("binanceusdm", f"{base}/USDT:USDT", "1m") for base in ("ETH", "BTC"))
-
-
-class World(Clock):
-    """Two markets and a daemon. Time passes as usual, and `skip` moves it on."""
-
-    def __init__(self, now, folder):
-        self.folder = folder
-        self._skipped = 0
-        self._origin = now / 1000 - time.monotonic()
-        self.board = Board()
-        self.down = set()
-        self.markets = {ETH: market(500), BTC: market(500, 1)}
-
-    def skip(self, seconds):
-        self._skipped += seconds
-
-    def monotonic(self):
-        return time.monotonic() + self._skipped
-
-    def wall(self):
-        return self._origin + self.monotonic()
-
-    async def sleep(self, seconds):
-        end = self.monotonic() + seconds
-        await until(lambda: self.monotonic() >= end)
-
-    async def until(self, stream, **expected):
-        def matching():
-            status = self.board.statuses.get(stream)
-            return status and all(getattr(status, k) == v for k, v in expected.items()) and status
-
-        return await until(matching)
-
-    @asynccontextmanager
-    async def running(self, *symbols, **more):
-        @web.middleware
-        async def outage(request, handler):
-            if "ban" in self.down:
-                return web.Response(status=418, headers={"Retry-After": "7200"})
-            down = self.down & {"all", request.query.get("symbol")}
-            return web.Response(status=503) if down else await handler(request)
-
-        stand_in = StandIn(self.markets, lambda: int(self.wall() * 1000))
-        async with stand_in.serving(outage) as url:
-            settings = Settings(
-                streams=[{"symbols": symbols, "timeframes": ["1m"]}],
-                exchanges={"binanceusdm": {"base_url": url}},
-                http={"port": 0},
-                data_dir=self.folder,
-                **more,
-            )
-            task = asyncio.create_task(serve(settings, self.board, self))
-            try:
-                yield task
-            finally:
-                task.cancel()
-                with suppress(asyncio.CancelledError, FatalError):
-                    await task
+from parts.world import BTC, ETH, World
 
 
 @pytest.fixture
 def world(tmp_path):
-    return World(START + 400 * MINUTE + 5000, tmp_path)
+    return World(tmp_path)
 
 
 async def test_a_stream_stalls_and_recovers_while_another_goes_on(world, logs):
@@ -104,7 +36,7 @@ async def test_a_stream_stalls_and_recovers_while_another_goes_on(world, logs):
 
 
 async def test_a_young_market_waits_with_its_progress_shown(logs, tmp_path):
-    world = World(START + 320 * MINUTE + 5000, tmp_path)
+    world = World(tmp_path, START + 320 * MINUTE + 5000)
     async with world.running(ETH.symbol):
         await world.until(ETH, state="warming_up", bars=320)
         world.skip(7 * 60)
@@ -210,7 +142,6 @@ async def test_a_stream_that_is_dropped_leaves_no_status_on_the_broker(world, br
         async with world.running(ETH.symbol, BTC.symbol, mqtt={"url": broker.url}):
             await until(lambda: topics.get(topic("BTC")))
             await world.until(BTC, state="live")
-        world.board = Board()
         async with world.running(ETH.symbol, mqtt={"url": broker.url}):
             await until(lambda: topics[topic("BTC")] == "")
         assert topics[topic("ETH")]

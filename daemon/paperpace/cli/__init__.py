@@ -19,6 +19,7 @@ from paperpace.cli.export import export
 from paperpace.cli.help import PlainCommand, PlainGroup
 from paperpace.cli.replay import replay
 from paperpace.cli.report import report
+from paperpace.cli.reset import reset
 from paperpace.cli.run import run
 from paperpace.cli.status import status
 from paperpace.cli.sweep import sweep
@@ -36,7 +37,7 @@ app = typer.Typer(
 )
 for panel, commands in {
     "Live": (demo, run, check),
-    "The journal": (status, report, export, verify, backup),
+    "The journal": (status, report, export, verify, backup, reset),
     "Saved bars": (replay, sweep, convert, download),
     "Studies": (trainers,),
 }.items():
@@ -82,5 +83,7 @@ def main() -> None:
     try:
         app(prog_name="paperpace")
     except FatalError as error:
-        print("paperpace:", *str(error).splitlines(), file=sys.stderr)
+        from paperpace.views.wording import printable
+
+        print("paperpace:", *map(printable, str(error).splitlines()), file=sys.stderr)
         sys.exit(error.exit_status)

@@ -1,5 +1,7 @@
 """`paperpace check`"""
 
+from typing import Annotated
+
 import typer
 
 from paperpace.cli.options import Add, Config, DataDir, Exchange, Symbols, Timeframes
@@ -12,8 +14,11 @@ def check(
     timeframe: Timeframes = None,
     add: Add = None,
     data_dir: DataDir = None,
+    notify: Annotated[
+        bool, typer.Option("--notify", help="Send a test to each notification URL.")
+    ] = False,
 ) -> None:
-    """Try the settings, data folder, exchanges, symbols and broker, report, and exit."""
+    """Try the settings, data folder, exchanges, symbols, broker and notifications, and exit."""
     import asyncio
     import logging
 
@@ -29,7 +34,7 @@ def check(
         add=add or (),
     )
     logs.configure(logging.ERROR)
-    findings = asyncio.run(check(settings, Clock()))
+    findings = asyncio.run(check(settings, Clock(), notify=notify))
     for subject, text, exit_status in findings:
         print(f"{'FAILED' if exit_status else 'ok':<7}{subject}: {text}")
     raise typer.Exit(max(finding.exit_status for finding in findings))

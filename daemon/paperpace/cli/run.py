@@ -1,5 +1,6 @@
 """`paperpace run`"""
 
+from functools import partial
 from typing import Annotated
 
 from typer import Option
@@ -19,22 +20,25 @@ def run(
     port: Port = None,
     data_dir: DataDir = None,
 ) -> None:
-    """Run the experiment on an exchange's bars as they close."""
+    """Run the experiment on an exchange's bars as they close. SIGHUP reloads the settings."""
     from paperpace.live import process
 
     process.exit_on_signals()
+    hangups = process.Hangups()
 
     from paperpace import logs
     from paperpace.clock import Clock
     from paperpace.config.sources import load
-    from paperpace.live.service import serve
+    from paperpace.live.service import Reloads, serve
     from paperpace.status import Board
 
-    settings = load(
+    read = partial(
+        load,
         config,
         flags={"history": history, "data_dir": data_dir, "http": {"port": port}},
         stream_flags={"exchange": exchange, "symbols": symbol, "timeframes": timeframe},
         add=add or (),
     )
+    settings = read()
     logs.configure(queued=True)
-    process.run_until_signalled(serve(settings, Board(), Clock()))
+    process.run_until_signalled(serve(settings, Board(), Clock(), Reloads(hangups, read)))

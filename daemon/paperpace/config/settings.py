@@ -1,7 +1,8 @@
 """Every setting of the application. None of them takes exchange credentials."""
 
+from itertools import product
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar, cast
 
 from pydantic import AfterValidator, Field, HttpUrl, Secret, StringConstraints, field_validator
 
@@ -11,6 +12,7 @@ from paperpace.config.urls import ends_at_the_port
 from paperpace.stream import Stream
 from paperpace.times import parse_duration
 from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.settings import ExperimentSettings
 from paperpace_strategies.plan.table import SettingsTable
 
 
@@ -26,8 +28,10 @@ def _history(text: str) -> str:
     return text
 
 
+P = TypeVar("P", bound=Plan)
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Timeframe = Annotated[Name, AfterValidator(_timeframe)]
+History = Annotated[Name, AfterValidator(_history)]
 
 
 class StreamsSettings(SettingsTable):
@@ -36,6 +40,14 @@ class StreamsSettings(SettingsTable):
     exchange: Name = "binanceusdm"
     symbols: tuple[Name, ...] = Field(default=("ETH/USDT:USDT",), min_length=1)
     timeframes: tuple[Timeframe, ...] = Field(default=("15m",), min_length=1)
+    # These override the general settings of the same names.
+    history: History | None = None
+    cost_bps: float | None = Field(default=None, ge=0, le=200)
+    fee_bps: float | None = Field(default=None, ge=0, le=200)
+    allow_short: bool | None = None
+
+    def each_stream(self) -> list[Stream]:
+        return [Stream(self.exchange, *pair) for pair in product(self.symbols, self.timeframes)]
 
 
 class ExchangeSettings(SettingsTable):
@@ -64,9 +76,15 @@ class HttpSettings(SettingsTable):
     port: int = Field(default=9464, ge=0, le=65_535)
 
 
-class Settings(Plan):
+class StreamPlan(Plan):
+    """All that one stream runs by."""
+
+    history: History = "0d"
+    plug_in_seconds: float = Field(default=60, gt=0, le=86_400)
+
+
+class Settings(StreamPlan):
     data_dir: Path = Path("data")
-    history: Annotated[Name, AfterValidator(_history)] = "0d"
     streams: tuple[StreamsSettings, ...] = Field(default=(StreamsSettings(),), min_length=1)
     exchanges: dict[str, ExchangeSettings] = Field(default_factory=dict)
     http: HttpSettings = HttpSettings()
@@ -75,11 +93,27 @@ class Settings(Plan):
 
     def each_stream(self) -> list[Stream]:
         """The streams in the order given, each once."""
-        return list(
-            dict.fromkeys(
-                Stream(table.exchange, symbol, timeframe)
-                for table in self.streams
-                for symbol in table.symbols
-                for timeframe in table.timeframes
+        return list(dict.fromkeys(own for table in self.streams for own in table.each_stream()))
+
+    def only(self, part: type[P]) -> P:
+        """Without the other keys, some of which are secrets."""
+        values = {key: getattr(self, key) for key in part.model_fields}
+        return cast(P, part.model_construct(**values))
+
+    def plans(self) -> dict[Stream, StreamPlan]:
+        """Each stream's plan. If several tables name a stream, the keys of the later ones win."""
+        general = self.only(StreamPlan)
+        plans: dict[Stream, StreamPlan] = {}
+        for table in self.streams:
+            costs = table.model_dump(
+                include=set(ExperimentSettings.model_fields), exclude_none=True
             )
-        )
+            for stream in table.each_stream():
+                plan = plans.get(stream, general)
+                plans[stream] = plan.model_copy(
+                    update={
+                        "experiment": plan.experiment.model_copy(update=costs),
+                        "history": table.history or plan.history,
+                    }
+                )
+        return plans

@@ -3,7 +3,6 @@
 import asyncio
 import tempfile
 from collections.abc import Awaitable
-from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,11 +15,11 @@ from paperpace.exchange.client import Exchange
 from paperpace.exchange.errors import FeedError
 from paperpace.exchange.opening import exchanges_for
 from paperpace.feed.feed import Feed
-from paperpace.journal import tables
-from paperpace.journal.database import FILE_NAME, Database
+from paperpace.journal.database import FILE_NAME
+from paperpace.journal.reader import Reader
 from paperpace.outputs.mqtt import try_broker
+from paperpace.outputs.notify.services import try_services
 from paperpace.stream import Stream
-from paperpace_strategies.experiment import Experiment
 
 _RECENT = 100
 _LONGEST_PAUSE_SECONDS = 10
@@ -32,9 +31,9 @@ class Finding(NamedTuple):
     exit_status: int = 0
 
 
-async def check(settings: Settings, clock: Clock) -> list[Finding]:
+async def check(settings: Settings, clock: Clock, *, notify: bool = False) -> list[Finding]:
+    """With `notify`, it sends a test to each notification URL."""
     streams = settings.each_stream()
-    line_up = Experiment(settings, streams[0].period).line_up
     async with exchanges_for(settings, clock) as exchanges:
         trials = {
             "journal": asyncio.to_thread(_folder, settings.data_dir),
@@ -43,9 +42,11 @@ async def check(settings: Settings, clock: Clock) -> list[Finding]:
                 for name, exchange in exchanges.items()
             },
             "broker": _broker(settings.mqtt),
+            "notifications": try_services(settings.notify, send=notify),
         }
         findings = await asyncio.gather(*(_finding(*trial) for trial in trials.items()))
-    return [Finding("settings", f"streams: {len(streams)}; {', '.join(line_up)}"), *findings]
+    line_up = ", ".join(settings.line_up())
+    return [Finding("settings", f"streams: {len(streams)}; {line_up}"), *findings]
 
 
 async def _finding(subject: str, trial: Awaitable[str]) -> Finding:
@@ -65,9 +66,8 @@ def _folder(folder: Path) -> str:
         raise FatalError(f"cannot write in {nearest}: {error.strerror}") from None
     if not (folder / FILE_NAME).exists():
         return f"{folder / FILE_NAME} will be created"
-    with closing(Database(folder, writable=False)) as database, database.transaction() as sql:
-        streams = [] if database.is_new else tables.streams(sql)
-    return f"{database.path} opens; streams in it: {len(streams)}"
+    with Reader(folder) as reader:
+        return f"{folder / FILE_NAME} opens; streams in it: {len(reader.streams())}"
 
 
 async def _exchange(exchange: Exchange, streams: list[Stream], clock: Clock) -> str:

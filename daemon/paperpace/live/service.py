@@ -1,99 +1,137 @@
 """The daemon: all streams, their exchanges and the outputs, for as long as it is left running."""
 
 import asyncio
-from contextlib import AsyncExitStack, closing, suppress
+from collections.abc import AsyncIterable, Callable
+from contextlib import AsyncExitStack, closing
+from typing import NamedTuple
 
 import structlog
 
 from paperpace.clock import Clock
 from paperpace.config.settings import Settings
 from paperpace.errors import FatalError, InputError
-from paperpace.exchange.capacity import never_live, overload
-from paperpace.exchange.client import Exchange
-from paperpace.exchange.errors import FeedError
-from paperpace.exchange.opening import exchanges_for
 from paperpace.journal import tables
-from paperpace.journal.errors import JournalError
 from paperpace.journal.writer import writing
 from paperpace.live.committer import Committer
-from paperpace.live.runner import Runner, Shared
-from paperpace.live.workers import Workers
+from paperpace.live.exchanges import ByName, Exchanges, check_symbols, warn_of_limits
+from paperpace.live.last_start import LastStart
+from paperpace.live.publishers import Publishers, check_publishers
+from paperpace.live.runner import Shared
+from paperpace.live.streams import Streams
+from paperpace.live.threads import LearnerThreads
 from paperpace.outputs import http
-from paperpace.outputs.mqtt import Publisher
-from paperpace.status import Board, State
+from paperpace.status import Board
 from paperpace.stream import Stream
 
 log = structlog.get_logger(__name__)
 
 _HEALTH_SECONDS = 0.5
-_CHECK_SECONDS = 10
+_NEED_A_RESTART = ("data_dir", "http")
 
 
-async def serve(settings: Settings, board: Board, clock: Clock) -> None:
+class Reloads(NamedTuple):
+    """When to read the settings again, and how."""
+
+    requests: AsyncIterable[None]
+    load: Callable[[], Settings]
+
+
+async def serve(
+    settings: Settings, board: Board, clock: Clock, reloads: Reloads | None = None
+) -> None:
     """Run until cancelled. Raises `FatalError` if there is no point going on."""
-    streams = settings.each_stream()
     async with AsyncExitStack() as stack:
-        exchanges = await stack.enter_async_context(exchanges_for(settings, clock))
-        board.exchanges = {name: exchange.health for name, exchange in exchanges.items()}
+        exchanges = Exchanges(clock)
+        stack.push_async_callback(exchanges.close)
+        exchanges.named_by(settings)  # A mistyped name leaves no data folder behind.
         journal = Committer(stack.enter_context(writing(settings.data_dir)), board, clock)
         board.data_dir = settings.data_dir
-        shared = Shared(settings, board, clock, journal, stack.enter_context(closing(Workers())))
-        runners = [Runner(stream, exchanges[stream.exchange], shared) for stream in streams]
-
-        board.url = await stack.enter_async_context(http.serving(settings.http, board))
-        # A stream that has bars was not mistyped. If it has been delisted, it fails alone.
-        new = [stream for stream in streams if not board.statuses[stream].bars]
-        await asyncio.gather(*(_check_symbols(exchange, new) for exchange in exchanges.values()))
-        if broker := settings.mqtt.broker:
-            with journal.database.transaction() as sql:
-                dropped = set(tables.streams(sql)) - set(streams)
-            publisher = Publisher(broker, settings.mqtt, board, clock, dropped)
-            await stack.enter_async_context(publisher.running())
-        log.info("started", streams=len(streams), url=board.url, journal=str(journal.database.path))
-
-        for exchange in exchanges.values():
-            for problem in (overload, never_live):
-                if warning := problem(exchange, streams):
-                    log.warning(warning, exchange=exchange.name)
-
+        threads = stack.enter_context(closing(LearnerThreads()))
+        service = _Service(settings, exchanges, Shared(board, clock, journal, threads))
+        await service.start(stack)
+        log.info(
+            "started",
+            streams=len(board.statuses),
+            url=board.url,
+            journal=str(journal.database.path),
+        )
         try:
             async with asyncio.TaskGroup() as tasks:
-                for runner in runners:
-                    tasks.create_task(_run_apart(runner, board), name=str(runner.stream))
+                tasks.create_task(journal.watch(), name="journal")
+                tasks.create_task(service.run(tasks, reloads), name="service")
                 while True:
                     await clock.sleep(_HEALTH_SECONDS)
-                    for runner in runners:
-                        runner.check_health()
+                    service.streams.check_health()
         except* FatalError as group:
             raise group.exceptions[0] from None
 
 
-async def _check_symbols(exchange: Exchange, streams: list[Stream]) -> None:
-    """Refuse a mistyped symbol before anything is published, if the exchange answers promptly."""
-    with suppress(FeedError, TimeoutError):
-        async with asyncio.timeout(_CHECK_SECONDS):
-            for stream in streams:
-                if stream.exchange == exchange.name:
-                    await exchange.check_symbol(stream.symbol)
+class _Service:
+    def __init__(self, settings: Settings, exchanges: Exchanges, shared: Shared) -> None:
+        self._settings, self._exchanges = settings, exchanges
+        self._board, self._journal = shared.board, shared.journal
+        self._publishers = Publishers(shared.board, shared.clock)
+        self.streams = Streams(shared)
 
+    async def start(self, stack: AsyncExitStack) -> None:
+        settings, board = self._settings, self._board
+        await self.streams.arrange(settings, self._exchanges.named_by(settings))
+        board.url = await stack.enter_async_context(http.serving(settings.http, board))
+        await self._check(settings, known=self._stored())
+        stack.push_async_callback(self._publishers.close)
+        await self._publishers.start(settings, self._left_out())
 
-async def _run_apart(runner: Runner, board: Board) -> None:
-    """Keep one stream's failure from costing the others what they have learned."""
-    try:
-        await runner.run()
-    except JournalError:
-        raise
-    except InputError as error:
-        runner.fail(str(error))
-        if _all_failed(board):
-            raise
-        log.error(str(error), **runner.stream._asdict())
-    except Exception as error:
-        runner.fail(repr(error))
-        log.exception("the stream failed", **runner.stream._asdict())
-        if _all_failed(board):
-            raise FatalError("every stream has failed; the log says why") from error
+    async def run(self, tasks: asyncio.TaskGroup, reloads: Reloads | None) -> None:
+        self._go_on(tasks)
+        if reloads:
+            async for _ in reloads.requests:
+                if await self._reload(reloads.load):
+                    log.info("reloaded the settings", streams=len(self._board.statuses))
+                    self._go_on(tasks)
 
+    def _go_on(self, tasks: asyncio.TaskGroup) -> None:
+        streams = list(self._board.statuses)
+        warn_of_limits(self._exchanges.named_by(self._settings), streams)
+        if left_out := self._left_out():
+            log.warning(
+                "streams of the journal are left out, as the settings do not name them; "
+                "their records are kept",
+                streams=[*map(str, left_out)],
+            )
+        self.streams.start(tasks)
+        tasks.create_task(self._journal.note(*LastStart(url=self._board.url, streams=streams).note))
 
-def _all_failed(board: Board) -> bool:
-    return all(status.state is State.FAILED for status in board.statuses.values())
+    async def _reload(self, load: Callable[[], Settings]) -> bool:
+        """Nothing changes until the new settings have passed every check."""
+        try:
+            settings = self._without_restart(await asyncio.to_thread(load))
+            exchanges = await self._check(settings, known=[*self._stored(), *self._board.statuses])
+        except InputError as error:
+            log.error(f"the new settings are refused, and the old ones stay: {error}")
+            return False
+        self._settings = settings
+        await self.streams.arrange(settings, exchanges)
+        await self._exchanges.close(keep=exchanges.values())
+        await self._publishers.start(settings, self._left_out())
+        return True
+
+    def _without_restart(self, settings: Settings) -> Settings:
+        kept = {key: getattr(self._settings, key) for key in _NEED_A_RESTART}
+        for key, value in kept.items():
+            if getattr(settings, key) != value:
+                log.warning(f"the change to {key} needs a restart, and waits for one")
+        return settings.model_copy(update=kept)
+
+    async def _check(self, settings: Settings, known: list[Stream]) -> ByName:
+        """A `known` stream was not mistyped. If it has been delisted, it fails alone."""
+        exchanges = self._exchanges.named_by(settings)
+        await check_symbols(exchanges, sorted({*settings.each_stream()} - {*known}))
+        await check_publishers(settings)
+        return exchanges
+
+    def _stored(self) -> list[Stream]:
+        with self._journal.database.transaction() as sql:
+            return tables.streams(sql)
+
+    def _left_out(self) -> list[Stream]:
+        return [stream for stream in self._stored() if stream not in self._board.statuses]

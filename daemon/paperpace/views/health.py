@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 
 from paperpace.health import ErrorKind
 from paperpace.status import Condition, Status
-from paperpace.times import format_duration, format_time
+from paperpace.times import format_duration
+from paperpace.views.wording import format_minute
 
 
 class Label(NamedTuple):
@@ -91,4 +92,4 @@ def _trouble(statuses: list[Status]) -> str:
 
 
 def _minute(time: int) -> str:
-    return f"{format_time(time)[:16].replace('T', ' ')} UTC"
+    return f"{format_minute(time)} UTC"

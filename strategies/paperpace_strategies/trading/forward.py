@@ -140,7 +140,7 @@ class _Account:
             now.trade(fill)
         if self.waiting:
             now.mark(now.entry_price)
-        net, squares = now.marked + self.funding_log_return, now.squares + self.funding_squares
+        net = now.marked + self.funding_log_return
         return ForwardScore(
             position=now.position,
             entry_price=now.entry_price if now.position else None,
