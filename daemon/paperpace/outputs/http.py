@@ -15,7 +15,7 @@ from paperpace.errors import InputError
 from paperpace.outputs.connections import listen, renew
 from paperpace.outputs.metrics import Exposition
 from paperpace.outputs.page.routes import Page
-from paperpace.status import Board, State, Status
+from paperpace.status import Board, Status
 
 
 class _Statuses(BaseModel):
@@ -41,8 +41,8 @@ def _application(board: Board) -> web.Application:
 
     @routes.get("/readyz")
     async def ready(request: web.Request) -> web.Response:
-        behind = [s for s in board.statuses.values() if s.state is not State.LIVE]
-        text = "".join(f"{status.stream}: {status.state}\n" for status in behind)
+        behind = [s for s in board.statuses.values() if not s.is_current]
+        text = "".join(f"{status.stream}: {status.condition}\n" for status in behind)
         return web.Response(text=text or "ok\n", status=503 if behind else 200)
 
     application = web.Application(middlewares=[renew])
