@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paperpace.bar_files import read_series, table, unpack
+from paperpace.bar_files import piece, read_series, unpack
 from paperpace.errors import InputError
 from paperpace.times import DAY
 from paperpace_strategies.features.bars import BAR
@@ -279,11 +279,12 @@ def test_overlapping_pieces_of_different_kinds_merge(read):
     assert series.bars.tolist() == BARS.tolist()
 
 
-def test_every_real_sample_gives_its_expected_bars():
-    expectations = sorted(shared("data/formats/expected").iterdir())
+@pytest.mark.parametrize("folder", ["formats", "more-formats"])
+def test_every_shared_sample_gives_its_expected_bars(folder):
+    expectations = sorted(shared(f"data/{folder}/expected").iterdir())
     assert expectations
     for expected in expectations:
-        bars = read_series([expected.parents[1] / expected.stem], 1).bars
+        bars = read_series([expected.parents[1] / expected.stem], 1, on_grid=False).bars
         assert bars.tolist() == np.loadtxt(expected, BAR, delimiter=",", skiprows=1).tolist()
 
 
@@ -301,8 +302,8 @@ def test_a_real_reply_gives_the_bars_that_ccxt_reads_in_it(read, venue):
     [
         (f"{LATER},1,1,2,1,1", "the high is below the low"),
         (f"{LATER},0,1,1,1,1", "a price is not positive"),
-        (f"{LATER},1,1,1,nan,1", "a value is not a finite number"),
-        (f"{LATER},1,1,1,n/a,1", "close is 'n/a'"),
+        (f"{LATER},1,1,1,inf,1", "a value is not a finite number"),
+        (f"{LATER},1,1,1,x,1", "close is 'x'"),
         (f"{LATER},1,1,1", "close is empty"),
         (",1,1,1,1,1", "time is empty"),
         (f"{LATER};1;1;1;1;1", f"time is '{LATER};1"),
@@ -310,36 +311,34 @@ def test_a_real_reply_gives_the_bars_that_ccxt_reads_in_it(read, venue):
         (f'{LATER},1,1,1,1,"1,5"', "volume is '1,5'"),
         ("1.70000E+12,1,1,1,1,1", r"time is '1.70000E\+12', which a spreadsheet has rounded"),
         (f"{MIDNIGHT},1,1,1,1,1", r"the bar at 2024-01-10T00:00:00Z differs from .*line 2$"),
-        (f"{LATER + MINUTE},1,1,1,1,1", "this bar is 241m after the one before, but .* is 4h"),
+        (f"{LATER + 30 * MINUTE},1,1,1,1,1", "this bar is 270m after the one before, but .* 4h"),
         (f"{MIDNIGHT + 9 * HOUR},1,1,1,1,1", "this bar is 1h after the one before"),
     ],
 )
 def test_a_bad_row_is_refused_with_its_line_and_cause(read, row, cause):
     with pytest.raises(InputError, match=rf"0\.csv, line 33: {cause}"):
-        read(lines(HEADER, *ROWS, "", row))
+        read(lines(HEADER, *ROWS, "", row, f"{LATER + DAY},1,1,1,1,1"))
 
 
 REFUSED = {
     "found no table of bars": "",
-    "expected UTF-8 CSV": CLEAN.encode("utf-16"),
     "found no bars$": HEADER,
     "found no bars in .*Invalid symbol": '{"code": -1121, "msg": "Invalid symbol."}',
     "not valid JSON": KINDS["Bitfinex"][:-9],
-    "maximum recursion": "[" * 100_000,
+    "maximum recursion": "[" * 10_000,
     "the file is damaged": KINDS["Parquet"][:-9],
     "ended before": SAVED_AS["gzipped"][:-20],
-    "limit of 2,000 columns": HEADER + ",x" * 2000,
-    "this is a workbook": zipped({"[Content_Types].xml": ""}),
+    "limit of 2,000 columns": lines(HEADER + ",x" * 2000, *ROWS),
+    "damaged or too large": zipped({"[Content_Types].xml": ""}),
     "this is a web page": "\n<!DOCTYPE html>\n<style>a{b:c;d:e;f:g;h:i;j:k}</style>",
-    "no 'volume' column": CLEAN.replace("volume", "Volume MA"),
-    "no 'time' column": CLEAN.replace("time", "close_time"),
+    "no 'time' column.*--columns time=": text("n,open,high,low,close,volume", "{n},{p},{v}"),
     "no 'close' column": CLEAN.replace("close", "Adj Close"),
     "two columns are named 'close'": text(f"{HEADER},Close", "{t},{p},{v},1"),
     "several sets of prices": text(
         "time,bidopen,bidhigh,bidlow,bidclose,askopen,askhigh,asklow,askclose", "{t},{p},{p}"
     ),
-    "several volumes": text(f"{HEADER} bought,volume sold", "{t},{p},{v},{v}"),
-    "a column is missing": text("", "{t},{p}"),
+    "several volumes": text(f"{HEADER} bought,volume sold", "{t},{p},{v},1"),
+    "a column is missing": text("", "x,{t},{o},{h},{l}"),
     "in no known order": text("", "{t},{h},{l},{c},{o},{v}"),
     "no known order; add a header": text("", "{t},{c},{h},{l},{o},{v}"),
     "no header, and is in no known": text("", "{d:%Y%m%d},000000,{p},{v}", DAILY[:5]),
@@ -404,9 +403,9 @@ def test_the_size_limit_applies_to_the_unpacked_bytes(read, monkeypatch, content
         read(content)
 
 
-@pytest.mark.parametrize("content", [CLEAN, KINDS["Parquet"]], ids=range(2))
+@pytest.mark.parametrize("content", [CLEAN, KINDS["yfinance"], KINDS["Gate"]], ids=range(3))
 def test_rows_are_limited_too(read, monkeypatch, content):
-    monkeypatch.setattr(table, "MAX_ROWS", 29)
+    monkeypatch.setattr(piece, "MAX_ROWS", 29)
     with pytest.raises(InputError, match="over the limit of 29"):
         read(content)
 

@@ -1,131 +1,121 @@
 """Telling from a header which column is which."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
+from paperpace.bar_files.cells import Cells
 from paperpace.bar_files.instants import looks_like_time, looks_like_time_of_day
+from paperpace.bar_files.names import meaning_of, plain
 from paperpace.bar_files.numbers import sampled_numbers
-from paperpace.bar_files.table import Table
+from paperpace.errors import InputError
 from paperpace_strategies.features.bars import PRICES, VALUES
 
-_LETTERS = dict(zip("tohlcvs", ("time", *VALUES, "symbol"), strict=True))
-# The surest come first. The last are what pandas, yfinance and HTX call an index.
-_TIMES = re.compile(
-    r"(?:((?:open|start|begin)(?:date)?(?:time|timestamp|ts)?|timeopen|timeperiodstart)"
-    r"|(unix(?:time|timestamp)?|epoch)|(timestamp|ts|mts|ticks)|(datetime|(?:gmt|utc|local)time)"
-    r"|(time)|(date)|(|index|indexlevel0|unnamed0|price|id))(?:utc|gmt|ms|us|s|unix|iso)?"
-)
-# MetaTrader's other volume is usually zero, and HTX's "vol" is in the quote currency.
-_VOLUMES = ("tickvol", "tickvolume", "basevolume", "volume", "volumefrom", "vol")
 _VOLUME_IN_A_CURRENCY = re.compile(r"volume(?![sew]?ma|delta|change|weighted|ratio)\w+")
-_SYMBOLS = ("symbol", "ticker", "pair", "instrument", "instid")
 
 
 class Columns(NamedTuple):
     """Columns of a table, by their numbers."""
 
     times: list[int]  # The best first.
-    time_of_day: int | None
-    values: list[int]  # In the order of `VALUES`.
-    symbol: int | None = None
+    others: dict[str, int]  # By meaning: the prices, and any of volume, symbol and so on.
 
 
-def names_prices(header: Iterable[str]) -> bool:
-    """Tell whether this is a header of bars, even one that lacks a column."""
-    names = [_plain(name) for name in header]
-    found = {next((name for name in names if price in name), None) for price in PRICES}
-    return len(found - {None}) >= len(PRICES) - 1
-
-
-def named_columns(table: Table, header: list[str]) -> Columns:
+def named_columns(table: Cells, header: list[str], given: Mapping[str, str]) -> Columns:
     # Where letters name the columns, a capital is another thing: "T" is the time of the close.
     names = [
-        "capital" if len(name) == 1 and name.isupper() and name.lower() in header else _plain(name)
+        ("capital", 1 << 30)
+        if re.fullmatch("[A-Z]", name) and name.lower() in header
+        else meaning_of(name)
         for name in header
     ]
-    pattern = _price_pattern(table, names)
-    prices = [_only(table, names, pattern.replace("open", price), price) for price in PRICES]
-    volume = _volume(table, names, pattern.replace("open", "volume"), close=prices[-1])
-    symbol = next((names.index(name) for name in _SYMBOLS if name in names), None)
-    return Columns(*_times(table, names, taken=prices), [*prices, volume], symbol)
+    for meaning, name in given.items():
+        if meaning not in ("time", *VALUES):
+            raise InputError(f"--columns: {meaning!r} is none of time, {', '.join(VALUES)}")
+        names[column_named(table, header, name)] = meaning, -1
+
+    def best(*meanings: str) -> list[int]:
+        """The columns that have the surest name for the first of these that any has."""
+        found = [(meanings.index(name), rank) for name, rank in names if name in meanings]
+        surest = (meanings[min(found)[0]], min(found)[1]) if found else None
+        return [index for index, name in enumerate(names) if name == surest]
+
+    adorned = "open" if best("open") else _adorned_open(table, [name for name, _ in names])
+    found = {price: best(adorned.replace("open", price), price) for price in PRICES}
+    for price, columns in found.items():
+        if not all(table.sample[:, columns[0]].equals(table.sample[:, i]) for i in columns):
+            raise table.origin.error(f"two columns are named {price!r}; keep one symbol's columns")
+        if not columns:
+            raise _missing(table, header, price, f"name it, as in --columns {price}=NAME")
+    if "volume" not in given and {"id", "amount", "vol"} <= set(header):
+        volumes = [header.index("amount")]  # HTX's "vol" is in the quote currency.
+    else:
+        volumes = best("volume", adorned.replace("open", "volume")) or [
+            index for index, (name, _) in enumerate(names) if _VOLUME_IN_A_CURRENCY.fullmatch(name)
+        ]
+    found |= {"volume": _base_volume(table, volumes, found["close"][0])}
+    found |= {"symbol": best("symbol"), "closed": best("closed")}
+    taken = {index for columns in found.values() for index in columns}
+    times, found["time_of_day"] = _times(table, header, names, taken)
+    return Columns(times, {name: columns[0] for name, columns in found.items() if columns})
 
 
-def _plain(name: str) -> str:
-    """
-    >>> [_plain(name) for name in ("<TICKVOL>", "Open time", "o")]
-    ['tickvol', 'opentime', 'open']
-    """
-    name = re.sub(r"[\W_]", "", name).casefold()
-    return _LETTERS.get(name, name)
+def column_named(table: Cells, header: list[str], name: str) -> int:
+    """Find a column that the user names or numbers."""
+    numbers = [str(number + 1) for number in range(len(header))]
+    for names, wanted in ((header, name), ([*map(plain, header)], plain(name)), (numbers, name)):
+        if wanted in names:
+            return names.index(wanted)
+    raise _missing(table, header, name, "check its spelling")
 
 
-def _price_pattern(table: Table, names: list[str]) -> str:
-    """The name of the open, which may be adorned as the other prices are: `open_price`."""
-    patterns = {
-        name
-        for name in names
-        if "open" in name and all(name.replace("open", price) in names for price in PRICES)
-    }
-    if "open" in names or not patterns:
-        return "open"
-    if len(patterns) > 1:
-        raise table.origin.error(f"it has several sets of prices: {', '.join(sorted(patterns))}")
-    return patterns.pop()
+def _missing(table: Cells, header: list[str], name: str, advice: str) -> InputError:
+    return table.origin.error(f"no {name!r} column among {', '.join(header)!r:.200}; {advice}")
 
 
-def _only(table: Table, names: list[str], name: str, meaning: str) -> int:
-    if name not in names:
-        found = ", ".join(table.header or ())
-        raise table.origin.error(f"no {meaning!r} column among {found!r:.200}")
-    columns = [index for index, other in enumerate(names) if other == name]
-    if not all(table.sample[:, columns[0]].equals(table.sample[:, other]) for other in columns):
-        raise table.origin.error(f"two columns are named {meaning!r}; keep one symbol's columns")
-    return columns[0]
+def _adorned_open(table: Cells, names: list[str]) -> str:
+    """The name of the open where all four prices are adorned alike: `Open_AAPL`, `mid.o`."""
+    opens = [name for name in names if "open" in name]
+    opens = [name for name in opens if all(name.replace("open", p) in names for p in PRICES)]
+    if len(opens) > 1 and "midopen" not in opens:
+        sets = f"it has several sets of prices: {', '.join(opens):.200}"
+        raise table.origin.error(f"{sets}; choose one, as in --columns open=NAME,high=NAME,...")
+    return "midopen" if "midopen" in opens else next(iter(opens), "open")
 
 
-def _volume(table: Table, names: list[str], adorned: str, close: int) -> int:
-    if {"id", "amount", "vol"} <= set(names):
-        return names.index("amount")
-    if name := next((name for name in (*_VOLUMES, adorned) if name in names), None):
-        return _only(table, names, name, "volume")
-    match [index for index, name in enumerate(names) if _VOLUME_IN_A_CURRENCY.fullmatch(name)]:
-        case []:
-            return _only(table, names, "volume", "volume")
-        case [volume]:
-            return volume
-        case [one, other] if (base := _base_volume(table, one, other, close)) is not None:
-            return base
-    raise table.origin.error("it has several volumes; name the base currency's 'volume'")
-
-
-def _base_volume(table: Table, one: int, other: int, close: int) -> int | None:
+def _base_volume(table: Cells, volumes: list[int], close: int) -> list[int]:
     """Find which volume, times the price, gives the other. CryptoDataDownload mislabels some."""
-    numbers = sampled_numbers(table, [one, other, close])
+    if all(table.sample[:, volumes[0]].equals(table.sample[:, other]) for other in volumes):
+        return volumes
+    numbers = sampled_numbers(table, [*volumes, close])
     logs = np.log(numbers[(numbers > 0).all(axis=1) & np.isfinite(numbers).all(axis=1)])
-    if not len(logs):
-        return None
-    ratio, price = logs[:, 1] - logs[:, 0], logs[:, 2]
-    misfit, base = min((np.median(abs(ratio - price)), one), (np.median(abs(ratio + price)), other))
-    return base if misfit < np.log(2) else None
+    if len(volumes) == 2 and len(logs):
+        for base, sign in zip(volumes, (1, -1), strict=True):
+            misfits = np.median(
+                abs(logs[:, 1] - logs[:, 0] - np.outer([sign, -sign], logs[:, 2])), 1
+            )
+            if misfits[0] <= min(misfits[1], np.log(2)):
+                return [base]
+    raise table.origin.error("it has several volumes; choose one, as in --columns volume=NAME")
 
 
-def _times(table: Table, names: list[str], taken: list[int]) -> tuple[list[int], int | None]:
-    ranked = sorted(
-        (match.lastindex or 0, index)
-        for index, name in enumerate(names)
-        if index not in taken and (match := _TIMES.fullmatch(name))
-    )
-    first = {index: table.sample[:, index].drop_nulls().first() for _, index in ranked}
-    cells = {index: str(cell) for index, cell in first.items() if cell is not None}
-    times = [index for index, cell in cells.items() if looks_like_time(cell)]
-    named = [index for rank, index in ranked if rank < _TIMES.groups]
-    others = [index for index in named if index not in times and "time" in names[index]]
-    clocks = [index for index in others if looks_like_time_of_day(cells.get(index, ""))]
+def _times(
+    table: Cells, header: list[str], names: list[tuple[str, int]], taken: set[int]
+) -> tuple[list[int], list[int]]:
+    """Any column that holds times may be the time. Known names come first, then the leftmost."""
+    free = [index for index in range(len(names)) if index not in taken]
+    named = sorted((i for i in free if names[i][0] == "time"), key=names.__getitem__)
+    free = [*named, *sorted(set(free) - set(named), key=lambda i: (is_close(header[i]), i))]
+    times = [i for i in free if names[i][1] < 0 or looks_like_time(table.first(i))]
+    clocks = [i for i in free if looks_like_time_of_day(table.first(i), digits=i in named)]
     # A column that is named as a time but does not look like one is left for its reader to explain.
-    times = times or sorted(named, key=lambda index: index in clocks)
-    if not times:
-        _only(table, [], "time", "time")
-    return times, next((index for index in clocks if index != times[0]), None)
+    if not (times := times or sorted(named, key=lambda index: index in clocks)):
+        raise _missing(table, header, "time", "name it, as in --columns time=NAME")
+    return times, [index for index in clocks if index not in times]
+
+
+def is_close(name: str) -> bool:
+    """Tell whether a column of times is named for when bars close."""
+    return bool(re.search(r"(?i)clos(e|ing)|(?<![a-z])end|end$|收[盘盤]", name))

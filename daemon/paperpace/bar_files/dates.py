@@ -4,15 +4,16 @@ import re
 
 import polars as pl
 
-from paperpace.bar_files.table import ROW, Origin
+from paperpace.bar_files.cells import ROW
+from paperpace.bar_files.piece import Origin
 
 SPELLING = re.compile(
     r"""
     (?P<weekday>[a-z]{3,9},\ |(?:mon|tue|wed|thu|fri|sat|sun)\ )?
     (?: (?P<compact>(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-2]\d|3[01]))
-      | (?P<a>\d{4}|\d\d?|[a-z]{3,9}) (?P<ab>[-/.\ ]\ ?) (?P<b>\d\d?|[a-z]{3,9})
-        (?P<bc>[-/.,\ ]\ ?) (?P<c>\d{4}|\d\d?) (?!\d) )
-    (?: (?P<gap>T|,?\ +|(?=\d{4}(?:\d\d)?$))
+      | (?P<a>\d{4}|\d\d?|[a-z]{3,9}) (?P<ab>[-/.\ 年년]\ ?) (?P<b>\d\d?|[a-z]{3,9})
+        (?P<bc>[-/.,\ 月월]\ ?) (?P<c>\d{4}|\d\d?) (?!\d) (?P<end>[日일.])? )
+    (?: (?P<gap>[T_-]|,?\ +|(?=\d{4}(?:\d\d)?$))
         (?P<clock>\d\d?:\d\d(?::\d\d(?:\.\d+)?)? | \d{4}(?:\d\d)? | \d\d(?=-[ap]m))
         (?P<half>[-\s]?[ap]m)? )?
     (?P<zone>\ ?(?:Z|UTC|GMT)?) (?P<offset>[-+]\d\d(?::?\d\d)?)?
@@ -22,7 +23,7 @@ SPELLING = re.compile(
 _MOST_SPELLINGS = 8  # In one column. pandas, for one, leaves out a midnight.
 
 
-def parse_dates(origin: Origin, cells: pl.DataFrame) -> pl.Series:
+def parse_dates(origin: Origin, cells: pl.DataFrame, zone: str | None) -> pl.Series:
     """Read the column "time" as Unix milliseconds, leaving nulls from the first unreadable cell."""
     text = cells["time"]
     if re.search("-[AP]M$", str(text.first())):  # CryptoDataDownload's hours: 2019-10-17 09-AM.
@@ -42,7 +43,7 @@ def parse_dates(origin: Origin, cells: pl.DataFrame) -> pl.Series:
                 "write dates as 2024-01-31",
                 cells[ROW][index],
             )
-        times = times.fill_null(best)
+        times = times.fill_null(unix_times(best, None if spelling["zone"] else zone))
         if best[index] is None or not times.has_nulls():
             break
         # Day and month do not change places within a file.
@@ -51,8 +52,18 @@ def parse_dates(origin: Origin, cells: pl.DataFrame) -> pl.Series:
     return times
 
 
+def unix_times(dates: pl.Series, zone: str | None) -> pl.Series:
+    """Dates without a zone are in `zone`. When its clocks go back, an hour's times come twice."""
+    if zone and isinstance(dates.dtype, pl.Datetime) and not dates.dtype.time_zone:
+        falling = (dates.drop_nulls().diff().dt.total_seconds().sign().sum() or 0) < 0
+        first = dates.is_last_distinct() if falling else dates.is_first_distinct()
+        which = pl.select(pl.when(first).then(pl.lit("earliest")).otherwise(pl.lit("latest")))
+        dates = dates.dt.replace_time_zone(zone, ambiguous=which.to_series(), non_existent="null")
+    return dates.dt.epoch("ms")
+
+
 def _read(text: pl.Series, pattern: str) -> pl.Series:
-    return text.str.to_datetime(pattern, time_unit="ms", strict=False, cache=False).dt.epoch("ms")
+    return text.str.to_datetime(pattern, time_unit="ms", strict=False, cache=False)
 
 
 def _patterns(spelling: re.Match[str]) -> list[str]:
@@ -63,7 +74,7 @@ def _patterns(spelling: re.Match[str]) -> list[str]:
     """
     part = spelling.groupdict(default="")
     weekday = re.sub(r"\w+", "%A", part["weekday"])
-    rest = part["gap"] + _clock(part["clock"], part["half"]) + part["zone"]
+    rest = part["end"] + part["gap"] + _clock(part["clock"], part["half"]) + part["zone"]
     offset = "%#z" if part["offset"] else ""
     return [weekday + date + rest + offset for date in _dates(part)]
 

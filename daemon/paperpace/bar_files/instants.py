@@ -4,8 +4,9 @@ import re
 
 import polars as pl
 
-from paperpace.bar_files.dates import SPELLING, parse_dates
-from paperpace.bar_files.table import ROW, Origin, as_text
+from paperpace.bar_files.cells import ROW, as_text, require
+from paperpace.bar_files.dates import SPELLING, parse_dates, unix_times
+from paperpace.bar_files.piece import Origin
 from paperpace.errors import InputError
 from paperpace.times import DAY, SECOND
 
@@ -33,19 +34,19 @@ def looks_like_time_of_day(cell: str, *, digits: bool = True) -> bool:
     return bool(re.match(r"\d\d?:\d\d", cell) or (digits and re.fullmatch(r"\d{1,6}", cell)))
 
 
-def parse_times(origin: Origin, cells: pl.DataFrame) -> pl.Series:
+def parse_times(origin: Origin, cells: pl.DataFrame, zone: str | None) -> pl.Series:
     """Read the column "time", with "time_of_day" if there is one, as Unix milliseconds."""
     if "time_of_day" in cells:
         cells = _with_time_of_day(cells)
     if cells["time"].dtype in (pl.Date, pl.Datetime):
-        times = cells["time"].dt.epoch("ms")
+        times = unix_times(cells["time"], zone)
     elif _holds_dates(cells["time"]):
         cells = cells.with_columns(as_text(pl.col("time")))
-        times = parse_dates(origin, cells)
+        times = parse_dates(origin, cells, zone)
     else:
         times = _from_numbers(origin, cells)
     known = times.set(~times.is_between(_EARLIEST, _LATEST), None).alias("time")
-    return origin.require(cells, known, "a Unix time, or a date such as 2024-01-31 09:30")
+    return require(origin, cells, known, "a Unix time, or a date such as 2024-01-31 09:30")
 
 
 def _holds_dates(column: pl.Series) -> bool:
@@ -109,8 +110,8 @@ def _in_milliseconds(numbers: pl.Series) -> pl.Expr:
             .when(time.abs() < 10**14)
             .then(time)
             .when(time.abs() < 10**17)
-            .then(time / 10**3)
-            .otherwise(time / 10**6)
+            .then(time // 10**3)
+            .otherwise(time // 10**6)
         )
     return times.round().cast(pl.Int64, strict=False)
 

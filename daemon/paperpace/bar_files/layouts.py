@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from paperpace.bar_files.cells import Cells
 from paperpace.bar_files.columns import Columns
 from paperpace.bar_files.instants import looks_like_time, looks_like_time_of_day
 from paperpace.bar_files.numbers import sampled_numbers
-from paperpace.bar_files.table import Table
-from paperpace_strategies.features.bars import VALUES
+from paperpace_strategies.features.bars import PRICES, VALUES
 
 _Numbers = NDArray[np.float64]
 
@@ -20,14 +20,15 @@ _LAYOUTS = {
     "KuCoin, Bitfinex": ("open", "close", "high", "low", "volume"),
     "Coinbase Exchange": ("low", "high", "open", "close", "volume"),
     "Gate": ("quote", "close", "high", "low", "open", "volume"),
+    "indices": PRICES,
 }
 _WIDEST = max(map(len, _LAYOUTS.values()))
-_ADVICE = "add a header that names time, open, high, low, close and volume"
+_ADVICE = "add a header, or number the columns as in --columns time=1,open=2,high=3,low=4,close=5"
 _TELLING_ROWS = 10
 
 
 @np.errstate(all="ignore")
-def unnamed_columns(table: Table) -> Columns:
+def unnamed_columns(table: Cells) -> Columns:
     first = [str(column.drop_nulls().first() or "") for column in table.sample]
     time = next((index for index, cell in enumerate(first) if looks_like_time(cell)), None)
     if time is None:
@@ -35,7 +36,7 @@ def unnamed_columns(table: Table) -> Columns:
     has_clock = time + 1 < len(first) and looks_like_time_of_day(first[time + 1], digits=False)
     start = time + 1 + has_clock
     columns = list(range(start, min(len(first), start + _WIDEST)))
-    if len(columns) < len(VALUES):
+    if len(columns) < len(PRICES):
         raise table.origin.error(f"it has no header, and a column is missing; {_ADVICE}")
 
     numbers = sampled_numbers(table, columns)
@@ -47,13 +48,13 @@ def unnamed_columns(table: Table) -> Columns:
     layout = max(readings, key=lambda layout: _fit(readings[layout]))
     if _fit(readings[layout]) < 0.5 or _is_backwards(readings[layout], table.sample[:, time]):
         raise table.origin.error(f"it has no header, and is in no known order; {_ADVICE}")
-    values = [start + layout.index(name) for name in VALUES]
-    return Columns([time], time + 1 if has_clock else None, values)
+    values = {name: start + layout.index(name) for name in VALUES if name in layout}
+    return Columns([time], values | ({"time_of_day": time + 1} if has_clock else {}))
 
 
 def _fit(cells: dict[str, _Numbers]) -> float:
     """The share of rows that are plausible when read this way."""
-    low, high, volume = cells["low"], cells["high"], cells["volume"]
+    low, high, volume = cells["low"], cells["high"], cells.get("volume", np.nan)
     fits = (low <= np.minimum(cells["open"], cells["close"])) & (
         np.maximum(cells["open"], cells["close"]) <= high
     )

@@ -1,5 +1,6 @@
 """Inferring the timeframe from the steps between bars, and finding a step that belies it."""
 
+from math import gcd
 from typing import TypeAlias
 
 import numpy as np
@@ -24,16 +25,35 @@ def infer_period(steps: Steps) -> int:
     if 2 * counts.max() < counts.sum() and not (sizes % sizes[0]).any():
         return int(sizes[0])  # A market so thin that neighbouring bars are rare.
     period = int(sizes[counts >= min(_COMMON_SHARE * counts.sum(), counts.max())][0])
-    # In a short file, the one step that daylight saving shortens counts as common.
-    usual = int(sizes[counts.argmax()])
-    return usual if _HOUR < period == usual - _HOUR else period
+    usual = int(sizes[counts.argmax()])  # A late open or daylight saving shortens some steps.
+    return usual if usual % period and 3 * period >= 2 * usual else period
+
+
+def lateness(times: Steps, period: int) -> Steps:
+    """How long after its place each bar opens, if that is only a little, as after a break."""
+    unit = gcd(period, _HOUR)  # Daylight saving moves bars by a multiple of this.
+    phases, counts = np.unique(times % unit, return_counts=True)
+    delays: Steps = (times - phases[counts.argmax()]) % unit
+    delays[3 * delays > unit] = 0
+    return delays
+
+
+def unfinished(times: Steps, period: int, lasts: list[int]) -> NDArray[np.intp]:
+    """Find which of the files' last bars are off the grid: Yahoo ends with the latest trade."""
+    if len(times) <= _STRETCH:
+        return np.empty(0, int)
+    ends = np.unique(times.searchsorted(lasts))
+    steps = times[ends] - times[ends - 1]
+    return ends[(ends > 0) & (steps % period != 0) & ~_by_an_hour(steps, period)]
 
 
 def first_misfit(steps: Steps, period: int) -> tuple[int, str] | None:
     """Give the index of the first step that this timeframe cannot explain, and why."""
+    if not period:
+        return None
     timeframe = format_duration(period)
     if (index := _first_stray(steps, period)) is not None:
-        step = format_duration(int(steps[index]))
+        step = format_duration(int(steps[index])) if steps[index] else "too soon"
         return index, f"this bar is {step} after the one before, but the timeframe is {timeframe}"
     if (index := _first_coarse_stretch(steps, period)) is not None:
         step = format_duration(int(steps[index]))
@@ -43,14 +63,14 @@ def first_misfit(steps: Steps, period: int) -> tuple[int, str] | None:
 
 def _first_stray(steps: Steps, period: int) -> int | None:
     """Bars that follow a local clock move by an hour, but only when the season changes."""
-    off = np.flatnonzero(steps % period) if period else np.empty(0, int)
-    if not len(off):
-        return None
-    moved = steps[off]
-    by_an_hour = ((moved + _HOUR) % period == 0) | ((moved - _HOUR) % period == 0)
+    off = np.flatnonzero((steps % period != 0) | (steps == 0))
     seasonal = np.diff(steps.cumsum()[off], append=np.iinfo(np.int64).max) >= _SHORTEST_SEASON
-    strays = off[~(by_an_hour & seasonal & (2 * moved >= period))]
+    strays = off[~(_by_an_hour(steps[off], period) & seasonal)]
     return int(strays[0]) if len(strays) else None
+
+
+def _by_an_hour(steps: Steps, period: int) -> NDArray[np.bool]:
+    return np.isin(steps % period, (_HOUR % period, -_HOUR % period)) & (2 * steps >= period)
 
 
 def _first_coarse_stretch(steps: Steps, period: int) -> int | None:

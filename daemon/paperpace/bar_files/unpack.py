@@ -14,6 +14,8 @@ from typing import IO, Any, cast
 from paperpace.errors import InputError
 
 MAX_BYTES = 1 << 30
+_MOST_FOLD, _MOST_FILES = 250, 20_000  # Bars seldom shrink even fiftyfold.
+WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
@@ -27,42 +29,32 @@ _DAMAGE = (EOFError, RuntimeError, ValueError, lzma.LZMAError, zipfile.BadZipFil
 def unpack(path: Path) -> Iterator[tuple[str, bytes]]:
     """Give each file's name and content. Its first bytes say how it is packed, not its name."""
     try:
-        _check_size(path, path.stat().st_size)
-        with path.open("rb") as file:
-            if file.peek().startswith(b"PK\x03\x04"):
-                yield from _members(path, file)
-            else:
-                yield str(path), _content(path, file, spent=0)
+        size = path.stat().st_size if path.is_file() else MAX_BYTES  # A pipe's is unknown.
+        room = min(MAX_BYTES, _MOST_FOLD * size + (1 << 20))
+        with path.open("rb") as packed:
+            for name, file in _members(str(path), packed):
+                start = file.peek(8)
+                opener = next((o for mark, o in _OPENERS.items() if start.startswith(mark)), None)
+                content = (opener(file) if opener else file).read(room + 1)
+                if (room := room - len(content)) < 0:
+                    limit = f"1 GiB unpacked, or {_MOST_FOLD} times its packed size"
+                    raise InputError(f"{path}: over the limit of {limit}; split it into pieces")
+                yield name, content
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
     except _DAMAGE as error:
         raise InputError(f"{path}: cannot unpack it: {error}") from None
 
 
-def _members(path: Path, file: BufferedReader) -> Iterator[tuple[str, bytes]]:
-    with zipfile.ZipFile(file) as archive:
-        if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
-            raise InputError(f"{path}: this is a workbook; save the sheet as CSV")
-        members = [info for info in archive.infolist() if not _NOT_BARS.search(info.filename)]
-        _check_size(path, sum(info.file_size for info in members))
-        spent = 0
-        for info in members:
-            with archive.open(info) as member:
-                content = _content(path, cast(BufferedReader, member), spent)
-            spent += len(content)
-            yield f"{path}/{info.filename}", content
-
-
-def _content(path: Path, file: BufferedReader, spent: int) -> bytes:
-    start = file.peek(8)
-    stream = next(
-        (opener(file) for mark, opener in _OPENERS.items() if start.startswith(mark)), file
-    )
-    content: bytes = stream.read(MAX_BYTES + 1 - spent)
-    _check_size(path, spent + len(content))
-    return content
-
-
-def _check_size(path: Path, size: int) -> None:
-    if size > MAX_BYTES:
-        raise InputError(f"{path}: over the limit of 1 GiB unpacked; split it into pieces")
+def _members(name: str, file: BufferedReader) -> Iterator[tuple[str, BufferedReader]]:
+    if file.peek().startswith(b"PK\x03\x04"):
+        archive = zipfile.ZipFile(file)
+        if len(members := archive.namelist()) > _MOST_FILES:
+            raise InputError(f"{name}: over the limit of {_MOST_FILES:,} files")
+        if not {"[Content_Types].xml", "mimetype"} & set(members):
+            for info in archive.infolist():
+                if not _NOT_BARS.search(info.filename):
+                    yield f"{name}/{info.filename}", cast(BufferedReader, archive.open(info))
+            return
+        file.seek(0)  # It is a workbook.
+    yield name, file

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-
-import polars as pl
+from typing import Any
 
 from paperpace.errors import InputError
 from paperpace.files import Destination
@@ -24,6 +23,8 @@ class BarFile:
 
     def write(self, bars: Bars) -> None:
         """A name that ends in `.gz` is gzipped."""
+        import polars as pl
+
         frame = pl.DataFrame(bars)
 
         def loses_nothing(path: Path) -> bool:
@@ -37,8 +38,10 @@ class BarFile:
             )
 
 
-def _plain(path: Path, rows: int | None = None) -> pl.DataFrame | None:
+def _plain(path: Path, rows: int | None = None) -> Any:
     """The file's bars, if it has the plain columns and nothing else."""
+    import polars as pl
+
     kinds = pl.DataFrame(NO_BARS).schema
     with suppress(pl.exceptions.PolarsError):
         frame = pl.read_csv(path, n_rows=rows, schema_overrides=kinds, glob=False)

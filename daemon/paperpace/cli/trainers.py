@@ -23,22 +23,14 @@ def trainers(
 ) -> None:
     """Race the perceptron's four trainers to the noise floor of a published test."""
     from rich.console import Console
-    from rich.progress import track
 
+    from paperpace.progress import tracked
     from paperpace.research.trainers import compare, draw, typical
     from paperpace.views.html.trainers import trainers_report
     from paperpace.views.terminal.trainers import trainers_table
 
     report_file = ReportFile(report, force=force) if report else None
-    progress = Console(stderr=True)
-    seeds = track(
-        range(seed, seed + draws),
-        "Training",
-        console=progress,
-        transient=True,
-        disable=not progress.is_terminal,
-    )
-    results = [draw(each) for each in seeds]
+    results = [draw(each) for each in tracked(range(seed, seed + draws), "Training", draws)]
     comparison = compare(results)
     if report_file:
         report_file.save(trainers_report(comparison, typical(results)))
