@@ -54,8 +54,9 @@ def merged(name: str, pieces: list[Piece]) -> Series:
     order = _each_once(sources, bars, extras)
     period = infer_period(np.diff(times := bars["time"][order]))
     cut = unfinished(times, period, lasts=[piece.bars["time"].max() for piece in pieces])
-    notes |= {"dropped a last bar that is off the grid": sources.place(order[i]) for i in cut}
-    order, times = (np.delete(order, cut), np.delete(times, cut)) if len(cut) else (order, times)
+    if len(cut):
+        notes["dropped a last bar that is off the grid"] = sources.place(order[cut[0]])
+        order, times = np.delete(order, cut), np.delete(times, cut)
     if len(late := np.flatnonzero(delays := lateness(times, period))):
         notes[f"bars that open a little late: {len(late):,}"] = sources.place(order[late[0]])
         times -= delays

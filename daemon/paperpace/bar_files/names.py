@@ -1,45 +1,14 @@
-"""What sources call the columns and the time zones. Within a meaning, the surest name is first."""
+"""Reading the names in a header, by the table in `names.toml`."""
 
 import re
+import tomllib
 from collections.abc import Iterable
+from pathlib import Path
 from unicodedata import normalize
 
 from paperpace_strategies.features.bars import PRICES
 
-_NAMES = {
-    "time": """opentime timeopen opentimestamp opendatetime starttime start begin timeperiodstart
-        candledatetimeutc unix unixtime unixtimestamp epoch timestamp ts t mts ticks tsevent
-        datetime gmttime utctime localtime time 时间 時間 時刻 시간 hora czas zeit время date
-        tradedate 日期 交易日期 日付 날짜 일자 data fecha datum дата tarih tanggal ngày""",
-    "open": """open o opening first 开盘 開盤 开 始値 시가 otwarcie abertura apertura ouv ouverture
-        eröffnung eröffn erster откр открытие açılış pembukaan mở""",
-    "high": """high h highest max maximum 最高 高 高値 고가 najwyższy máxima máximo massimo plushaut
-        haut hoch макс максимум yüksek tertinggi cao hoog""",
-    "low": """low l lowest min minimum 最低 低 安値 저가 najniższy mínima mínimo plusbas bas tief мин
-        минимум düşük terendah thấp laag""",
-    "close": """close c closing closelast 收盘 收盤 收 終値 종가 zamknięcie fechamento cierre chiusura
-        clôture schluss schlusskurs закрытие kapanış tradeprice last último dernier zuletzt
-        ostatnio laatste şimdi terakhir lầncuối 현재가 цена price""",
-    # MetaTrader's other volume is usually zero.
-    "volume": """tickvol tickvolume basevolume volume v volumefrom vol candleacctradevolume 成交量
-        交易量 成交股數 出来高 거래량 누적거래량 wolumen volumen volumi объём hac hacim kl sharestraded
-        totaltradedquantity noofshares""",
-    "symbol": "symbol s ticker pair instrument instid tscode 股票代码",
-    "closed": "complete closed isclosed confirm",
-}
-_ZONES = {
-    "Europe/Athens": "EET EEST",
-    "Europe/Berlin": "CET CEST",
-    "Europe/London": "BST",
-    "Europe/Moscow": "MSK",
-    "Asia/Kolkata": "IST",
-    "Asia/Singapore": "SGT HKT 北京",
-    "Asia/Tokyo": "JST KST",
-    "America/New_York": "ET EST EDT",
-    "America/Chicago": "CT CDT",
-    "America/Los_Angeles": "PT PST PDT",
-    "America/Sao_Paulo": "BRT",
-}
+_NAMES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 _LETTERS = dict(zip("ohlc", PRICES, strict=True))
 
 
@@ -53,7 +22,7 @@ def plain(name: str) -> str:
 
 _MEANINGS = {
     plain(name): (meaning, rank)
-    for meaning, names in _NAMES.items()
+    for meaning, names in _NAMES["columns"].items()
     for rank, name in enumerate(names.split())
 }
 
@@ -86,4 +55,4 @@ def zone_in(name: str) -> str | None:
     if place := re.search(r"\b(Africa|America|Asia|Australia|Europe|Pacific|US)/\w+", name):
         return place[0]
     words = set(re.findall("[A-Z]+|北京", name.upper()))
-    return next((zone for zone, marks in _ZONES.items() if words & set(marks.split())), None)
+    return next((z for z, marks in _NAMES["zones"].items() if words & set(marks.split())), None)

@@ -75,7 +75,7 @@ def parse_piece(table: Cells, selection: Selection) -> Piece:
     bars = np.empty(len(cells), BAR)
     for name in ("time", *VALUES):
         bars[name] = cells[name].to_numpy()
-    values = {name: cells[key].to_numpy() for name, key in zip(selection.extras, extras)}
+    values = {name: cells[f"column {name!r}"].to_numpy() for name in selection.extras}
     symbol = _symbol(table, cells) or table.symbol
     return Piece(
         table.origin, bars, cells[ROW].to_numpy(), values, symbol, notes, is_close(time_name)

@@ -79,7 +79,7 @@ def _plain(name: str, data: bytes) -> Piece | None:
     """Read a file as `convert` writes it straight into bars, which takes a third of the memory."""
     if data.startswith(PLAIN_HEADER + b"\n1"):
         origin, count = Origin(name, "line"), data.count(b"\n", 0, -1)
-        origin.check_size(count, len(BAR))
+        origin.check_size(count, 1 + len(VALUES))
         with suppress(ValueError):
             bars = np.loadtxt(io.BytesIO(data), BAR, None, ",", skiprows=1, ndmin=1)
             times, (earliest, latest) = bars["time"], _PLAIN_TIMES

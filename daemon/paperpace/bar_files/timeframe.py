@@ -42,9 +42,9 @@ def unfinished(times: Steps, period: int, lasts: list[int]) -> NDArray[np.intp]:
     """Find which of the files' last bars are off the grid: Yahoo ends with the latest trade."""
     if len(times) <= _STRETCH:
         return np.empty(0, int)
-    ends = np.unique(times.searchsorted(lasts))
+    ends: NDArray[np.intp] = np.unique(times.searchsorted(lasts))
     steps = times[ends] - times[ends - 1]
-    return ends[(ends > 0) & (steps % period != 0) & ~_by_an_hour(steps, period)]
+    return ends.compress((ends > 0) & (steps % period != 0) & ~_by_an_hour(steps, period))
 
 
 def first_misfit(steps: Steps, period: int) -> tuple[int, str] | None:
