@@ -9,13 +9,13 @@ import polars as pl
 from paperpace.errors import InputError
 from paperpace_strategies.choices import unknown
 from paperpace_strategies.evaluation.evidence import interval
-from paperpace_strategies.evaluation.forecasts import NO_FORECASTS, Forecasts
-from paperpace_strategies.evaluation.scorecard import Scorecard
+from paperpace_strategies.evaluation.forecasts import Forecasts
 from paperpace_strategies.evaluation.summary import Interval, Summary
-from paperpace_strategies.features.bars import PIECE, Bars
-from paperpace_strategies.features.basic import labels
+from paperpace_strategies.experiment import Experiment
+from paperpace_strategies.features.bars import Bars, slices
+from paperpace_strategies.features.samples import labels, moves
 from paperpace_strategies.plan.line_up import Plan
-from paperpace_strategies.trading.account import Rule
+from paperpace_strategies.trading.account import at_levels
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,30 +47,30 @@ class Run:
 
     def _pieces(self, name: str) -> Iterator[pl.DataFrame]:
         line_up = self.plan.line_up()
-        twin, names = line_up[name].twin, pl.Enum(list(line_up))
-        scorecard = Scorecard(Rule.of(self.plan.experiment), self.period)
-        bars = self.bars[self.plan.experiment.warmup_bars - 1 :]
-        own, twins = self.forecasts[name], self.forecasts[twin] if twin else NO_FORECASTS
-        for start in range(0, len(bars) or 1, PIECE):
-            span = slice(start, start + PIECE)
-            totals = scorecard.trace(bars[span], own[span], twins[span])
-            account = totals["account"]
+        names = pl.Enum(list(line_up))
+        experiment = Experiment(self.plan, self.period, line_up=line_up.only([name]))
+        followed = self.bars[self.plan.experiment.warmup_bars - 1 :]
+        for span in slices(len(followed) or 1):
+            forecasts = {each: self.forecasts[each][span] for each in experiment.line_up}
+            scores, account = experiment.score(followed[span], forecasts, [name])[name]
+            scored = ~np.isnan(scores["loss"])
+            bars, scores, account = followed[span][scored], scores[scored], account[scored]
             columns = {
-                "time": totals["time"],
-                "strategy": pl.repeat(name, len(totals), dtype=names, eager=True),
-                "up": labels(bars[span][np.searchsorted(bars[span]["time"], totals["time"])]) > 0,
-                "probability": totals["probability"],
-                "live": totals["was_live"] > 0,
-                "log_loss": totals["loss"],
+                "time": bars["time"],
+                "strategy": pl.repeat(name, len(bars), dtype=names, eager=True),
+                "up": labels(moves(bars)) > 0,
+                "probability": scores["standing"]["probability"],
+                "live": scores["was_live"] > 0,
+                "log_loss": scores["loss"],
                 "position": account["position"].astype(np.int8),
-                "parameter_drift": totals["drift"],
+                "parameter_drift": scores["standing"]["drift"],
                 "turnover": account["turnover"],
-                "gross_log_return": account["at_levels"][:, 0],
+                "gross_log_return": at_levels(account)[:, 0],
                 "net_log_return": account["net"],
             }
-            for rival in ("vs_fixed", "vs_coin"):
+            for rival in ("vs_fixed", "vs_coin", "vs_rival"):
                 with np.errstate(divide="ignore", invalid="ignore"):
-                    bounds = interval(totals[rival], line_up.alpha)
+                    bounds = interval(scores[rival], line_up.alpha)
                 for key, values in zip(Interval.model_fields, bounds, strict=True):
-                    columns[f"{rival}_{key}"] = np.where(totals[rival]["count"], values, np.nan)
+                    columns[f"{rival}_{key}"] = np.where(scores[rival]["count"], values, np.nan)
             yield pl.DataFrame(columns)

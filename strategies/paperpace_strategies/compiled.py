@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import ParamSpec, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -31,10 +33,19 @@ def summing_kernel(function: Callable[P, R]) -> Callable[P, R]:
     return _compile(function, fastmath={"reassoc", "contract"})
 
 
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """numba's own first imports all that it can compile, which is a third of a short command."""
+
+    def load_overload(self, signature: object, context: object) -> object:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def _compile(function: Callable[P, R], fastmath: bool | set[str]) -> Callable[P, R]:
     # numba names its cache files after the function, and misses edits to callees in other files.
     function.__qualname__ += f"_{_SOURCES_HASH}"
     compiled = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
     with suppress(RuntimeError):  # With no writable folder, each process compiles for itself.
-        compiled.enable_caching()
+        compiled._cache = _QuickCache(function)
     return cast("Callable[P, R]", compiled)

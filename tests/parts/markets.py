@@ -30,6 +30,7 @@ def rough_market(count, seed=0):
     flat = random.random(count) < 0.1
     bars["close"][flat], bars["volume"][flat] = bars["open"][flat], 0
     bars["close"][random.random(count) < 0.01] *= 2.5
+    bars["high"] = np.maximum(bars["high"], bars["close"])
     return bars
 
 

@@ -45,8 +45,8 @@ def plans(draw, pairing):
         "warmup_samples": draw(st.integers(2, 90)),
         "scaling": draw(st.sampled_from([*SCALERS])),
     }
-    reads = model_class(pairing.get("model", "logistic")).settings
-    reads += POLICIES[pairing["policy"]].settings
+    reads = model_class(pairing.get("model", "logistic")).Settings.model_fields
+    reads = reads | POLICIES[pairing["policy"]].Settings.model_fields
     own = {name: value for name, value in draw(_tunings).items() if name in reads}
     return Plan(experiment=experiment | draw(_tunings), strategy={"own": pairing | own})
 

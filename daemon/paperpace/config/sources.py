@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from paperpace.config.explain import PREFIX, explain
 from paperpace.config.settings import Settings
 from paperpace.errors import InputError
-from paperpace_strategies.imports import add_folder
+from paperpace_strategies.user_code.imports import add_folder
 
 Values: TypeAlias = Mapping[str, Any]
 

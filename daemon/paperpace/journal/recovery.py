@@ -5,7 +5,7 @@ learner that cannot save its state. Each learner starts from the newest state th
 extends its record. The scores always come from the stored forecasts.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -14,11 +14,11 @@ from paperpace.journal.packing import pack, unpack
 from paperpace.journal.tables import Record, Tables
 from paperpace.journal.writable import WritableDatabase
 from paperpace.stream import Stream
-from paperpace_strategies.evaluation.forecasts import HINDSIGHT, Forecasts
+from paperpace_strategies.evaluation.forecasts import Forecasts
 from paperpace_strategies.experiment import Experiment
-from paperpace_strategies.features.bars import PIECE, Bars
-from paperpace_strategies.features.spans import Span
+from paperpace_strategies.features.bars import PIECE
 from paperpace_strategies.learner import Learner
+from paperpace_strategies.plan.recipe import Recipe
 
 TOLERANCE = 1e-9
 """How far results may differ between machines and builds. On one, they do not differ at all."""
@@ -51,18 +51,23 @@ def saved(learner: Learner, record: int, last: int) -> bytes | None:
 
 
 def restore_learners(experiment: Experiment, records: Mapping[str, Record]) -> dict[str, int]:
-    """Restore those that can be, and give the time of the last bar that each has seen, or -1."""
-    seen = {}
-    for name, record in records.items():
-        strategy = experiment.line_up[name]
-        learner = Learner(strategy.settings, strategy.start)
+    """Restore those that can be, and give the time of the last bar that each has seen, or -1.
+
+    A learner that several strategies share is restored from the shortest of their records.
+    """
+    seen: dict[Recipe, int] = {}
+    for name, record in sorted(records.items(), key=lambda pair: pair[1].last):
+        if (recipe := experiment.line_up[name].recipe) in seen:
+            continue
+        learner = experiment.new_learner(name)
         try:
             learner.restore(unpack(record.learner, f"{record.id} {record.last}"))
         except ValueError:
-            seen[name] = -1
+            seen[recipe] = -1
         else:
-            experiment.learners[name], seen[name] = learner, record.last
-    return seen
+            experiment.learners[recipe] = learner
+            seen[recipe] = learner.last = record.last
+    return {name: seen[strategy.recipe] for name, strategy in experiment.line_up.items()}
 
 
 class Walk:
@@ -72,53 +77,35 @@ class Walk:
         stream: Stream,
         experiment: Experiment,
         records: Mapping[str, Record],
-        seen: dict[str, int],
     ) -> None:
-        """`seen` has the time of the last bar that each learner has seen, and is kept current."""
         self._database, self._stream = database, stream
-        self._experiment, self._records, self._seen = experiment, records, seen
+        self._experiment, self._records = experiment, records
 
     def run(self) -> None:
         """Raises `DisagreementError`, after which only the other learners are of use."""
-        for bars in self._pieces():
-            try:
-                span = self._experiment.sampler.advance(bars)
-            except ValueError as error:
-                raise DamagedError(self._database.path, error) from None
-            if span:
-                forecasts = {name: self._forecasts(name, span) for name in self._records}
-                self._experiment.score(span.bars, forecasts)
-
-    def _pieces(self) -> Iterator[Bars]:
-        """All bars, cut wherever a restored learner takes over from its record."""
-        last = -1
+        experiment, last = self._experiment, -1
         while True:
-            learning = min(self._seen.values()) <= last
+            learning = any(learner.last <= last for learner in experiment.learners.values())
             with self._database.transaction() as sql:
-                bars = Tables(sql, self._stream).bars(last, _LEARNING_PIECE if learning else PIECE)
+                tables = Tables(sql, self._stream)
+                bars = tables.bars(last, _LEARNING_PIECE if learning else PIECE)
+                followed = experiment.counts.followed(bars)
+                stored = {n: tables.forecasts(r.id, followed) for n, r in self._records.items()}
             if not len(bars):
                 return
-            cuts = np.searchsorted(bars["time"], sorted(self._seen.values()), side="right")
-            yield from np.split(bars, cuts)
             last = int(bars["time"][-1])
-
-    def _forecasts(self, name: str, span: Span) -> Forecasts:
-        record, last = self._records[name], int(span.bars["time"][-1])
-        with self._database.transaction() as sql:
-            stored = Tables(sql, self._stream).forecasts(record.id, span.bars)
-        if len(stored) != np.count_nonzero(span.bars["time"] <= record.last):
-            raise DamagedError(self._database.path, f"{name} lacks forecasts on {self._stream}")
-        if last <= self._seen[name]:
-            return stored
-
-        learner = self._experiment.learners[name]
-        made = learner.advance(span, HINDSIGHT)
-        if first_difference(stored, made) is not None:
-            raise DisagreementError(name)
-        if last >= record.last:
-            with self._database.transaction() as sql:
-                Tables(sql, self._stream).add_forecasts(
-                    record.id, span.bars, made[len(stored) :], saved(learner, record.id, last)
-                )
-        self._seen[name] = last
-        return np.concatenate((stored, made[len(stored) :]))
+            try:
+                forecasts = experiment.advance(bars, recorded=stored)
+            except ValueError as error:
+                raise DamagedError(self._database.path, error) from None
+            for name, record in self._records.items():
+                learner = experiment.learners[experiment.line_up[name].recipe]
+                if len(followed) and last >= record.last and name not in experiment.disagreements:
+                    new, state = (
+                        forecasts[name][len(stored[name]) :],
+                        saved(learner, record.id, last),
+                    )
+                    with self._database.transaction() as sql:
+                        Tables(sql, self._stream).add_forecasts(record.id, followed, new, state)
+            for name in experiment.disagreements:
+                raise DisagreementError(name)

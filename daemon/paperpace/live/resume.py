@@ -17,7 +17,6 @@ from paperpace.stream import Stream
 from paperpace_strategies.experiment import Experiment
 from paperpace_strategies.features.bars import NO_BARS, Bars
 from paperpace_strategies.plan.line_up import Plan
-from paperpace_strategies.state import Stateful
 
 log = structlog.get_logger(__name__)
 
@@ -29,7 +28,7 @@ class JournaledExperiment:
 
     def __init__(self, database: WritableDatabase, stream: Stream, plan: Plan) -> None:
         self._database, self._stream, self._plan = database, stream, plan
-        self._plan_json = _as_json(plan)
+        self._plan_json = plan.stored()
         self._experiment = Experiment(plan, stream.period)
         self._log = log.bind(**stream._asdict())
         self._records: dict[str, Record] = {}
@@ -62,12 +61,16 @@ class JournaledExperiment:
 
     def advance(self, bars: Bars, revised: Bars, now: Callable[[], int]) -> Entry:
         # The last bar goes apart, so that its forecast's time allows for the work on the others.
-        made = [self._experiment.advance(part, now()) for part in (bars[:-1], bars[-1:])]
+        made = [self._experiment.advance(part, now) for part in (bars[:-1], bars[-1:])]
         self._last = int(bars["time"][-1]) if len(bars) else self._last
         records = {
             record.id: (
                 np.concatenate([part[name] for part in made]),
-                saved(self._experiment.learners[name], record.id, self._last),
+                saved(
+                    self._experiment.learners[self._experiment.line_up[name].recipe],
+                    record.id,
+                    self._last,
+                ),
             )
             for name, record in self._records.items()
             if len(made[-1][name])
@@ -82,7 +85,7 @@ class JournaledExperiment:
 
     def _find_records(self, tables: Tables) -> Iterator[tuple[str, Record]]:
         for name, strategy in self._experiment.line_up.items():
-            record = tables.record(name, strategy.recipe)
+            record = tables.record(name, strategy.recipe.text)
             if len(self.taken) and not record:
                 self._log.info(
                     "new record: the strategy is new or its settings changed; "
@@ -91,16 +94,15 @@ class JournaledExperiment:
                 )
             elif record and 0 <= record.last < self._last:
                 self._log.info("an earlier record goes on from where it stopped", strategy=name)
-            yield name, record or tables.add_record(name, strategy.recipe)
+            yield name, record or tables.add_record(name, strategy.recipe.text)
 
     def _restore(self) -> bool:
         try:
             state = unpack(self._stored and self._stored.state, self._label())
-            for prefix, part in self._parts():
-                part.restore(state, prefix)
+            self._experiment.restore(state)
         except ValueError:
             return False
-        warming_up = self._experiment.sampler.progress().reference_loss is None
+        warming_up = self._experiment.counts.progress().reference_loss is None
         seen = restore_learners(self._experiment, self._records)
         return warming_up or set(seen.values()) == {self._last}
 
@@ -113,18 +115,18 @@ class JournaledExperiment:
 
     def _recompute(self) -> None:
         self._experiment = Experiment(self._plan, self._stream.period)
-        seen = restore_learners(self._experiment, self._records)
+        restore_learners(self._experiment, self._records)
         while True:
-            walk = Walk(self._database, self._stream, self._experiment, self._records, seen)
+            walk = Walk(self._database, self._stream, self._experiment, self._records)
             try:
                 return walk.run()
             except DisagreementError as error:
                 self._start_anew(error.strategy)
-                seen[error.strategy] = -1
 
     def _start_anew(self, name: str) -> None:
         """The other learners keep their place, for one that is random would not get back to it."""
-        others = {n: learner for n, learner in self._experiment.learners.items() if n != name}
+        own = self._experiment.line_up[name].recipe
+        others = {r: learner for r, learner in self._experiment.learners.items() if r != own}
         self._experiment = Experiment(self._plan, self._stream.period)
         self._experiment.learners |= others
         self._log.warning(
@@ -133,13 +135,11 @@ class JournaledExperiment:
         )
         with self._database.transaction() as sql:
             tables, line_up = Tables(sql, self._stream), self._experiment.line_up
-            tables.add_record(name, line_up[name].recipe)
+            tables.add_record(name, line_up[name].recipe.text)
             # The others may have grown meanwhile.
-            self._records = {n: r for n, s in line_up.items() if (r := tables.record(n, s.recipe))}
-
-    def _parts(self) -> Iterator[tuple[str, Stateful]]:
-        yield "sampler/", self._experiment.sampler
-        yield from ((f"score/{name}/", card) for name, card in self._experiment.scorecards.items())
+            self._records = {
+                n: r for n, s in line_up.items() if (r := tables.record(n, s.recipe.text))
+            }
 
     def _record_ids(self) -> str:
         return json.dumps({name: record.id for name, record in self._records.items()})
@@ -157,7 +157,7 @@ class JournaledExperiment:
 
     def _entry(self, bars: Bars, revised: Bars, records: RecordUpdates) -> Entry:
         summary = self._summary()
-        state = {k: v for prefix, part in self._parts() for k, v in part.save(prefix).items()}
+        state = self._experiment.save()
         checkpoint = Checkpoint(
             self._plan_json,
             self._record_ids(),
@@ -165,9 +165,3 @@ class JournaledExperiment:
             pack(state, self._label()),
         )
         return Entry(summary, bars, revised, records, checkpoint)
-
-
-def _as_json(plan: Plan) -> str:
-    """A strategy's table keeps only what it sets, for the rest comes from the experiment's."""
-    own = {name: s.model_dump(mode="json", exclude_unset=True) for name, s in plan.strategy.items()}
-    return json.dumps({"experiment": plan.experiment.model_dump(mode="json"), "strategy": own})

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from paperpace_strategies.evaluation.summary import Answer, StrategySummary
 from paperpace_strategies.experiment import Experiment
-from paperpace_strategies.features.bars import Bars, pieces
+from paperpace_strategies.features.bars import Bars
+from paperpace_strategies.features.base import Columns, columns_in
 from paperpace_strategies.plan.line_up import Plan
 
 COUNT = 10
@@ -15,6 +16,7 @@ class StartPoint(NamedTuple):
     """A warm-up's first bar, and its results on the bars that all start points are scored on."""
 
     first_bar: int
+    winner: str | None
     answer: Answer
     strategies: dict[str, StrategySummary]
 
@@ -29,15 +31,19 @@ def offsets(bars: int, period: int, warmup_bars: int) -> range:
     return range(0, COUNT * step, step) if step > 0 else range(0)
 
 
-def start_point(bars: Bars, plan: Plan, period: int, offset: int, last_offset: int) -> StartPoint:
+def start_point(
+    bars: Bars,
+    plan: Plan,
+    period: int,
+    offset: int,
+    last_offset: int,
+    columns: Columns | None = None,
+) -> StartPoint:
     """Learn from `offset` on, and score from the end of the last warm-up."""
     experiment = Experiment(plan, period)
     first_forecast = last_offset + plan.experiment.warmup_bars - 1
-    for piece in pieces(bars[offset:first_forecast]):
-        experiment.advance(piece)
-    for scorecard in experiment.scorecards.values():
-        scorecard.clear()
-    for piece in pieces(bars[first_forecast:]):
-        experiment.advance(piece)
+    for part in (slice(offset, first_forecast), slice(first_forecast, None)):
+        experiment.clear_scores()
+        experiment.advance_through(bars[part], columns_in(columns or {}, part))
     summary = experiment.summary()
-    return StartPoint(int(bars["time"][offset]), summary.answer, summary.strategies)
+    return StartPoint(int(bars["time"][offset]), summary.winner, summary.answer, summary.strategies)

@@ -17,12 +17,13 @@ NO_BARS: Bars = np.empty(0, BAR)
 
 # Far beyond any market, and small enough that no ratio of two values overflows.
 _LARGEST = 1e50
+_STRAY = 0.1  # Real files have opens and closes a little outside the bar's range.
 
 PIECE = 1 << 13
 """How many bars of a long series to work on at a time."""
 
 
-def _faults(bars: Bars) -> dict[str, NDArray[np.bool]]:
+def _unusable(bars: Bars) -> dict[str, NDArray[np.bool]]:
     values = np.array([bars[name] for name in VALUES])
     lowest_price = values[: len(PRICES)].min(axis=0)
     return {
@@ -35,6 +36,15 @@ def _faults(bars: Bars) -> dict[str, NDArray[np.bool]]:
     }
 
 
+def _faults(bars: Bars) -> dict[str, NDArray[np.bool]]:
+    ends = np.array([bars["open"], bars["close"]])
+    with np.errstate(over="ignore"):
+        strays = (ends > bars["high"] * (1 + _STRAY)) | (ends < bars["low"] * (1 - _STRAY))
+    return _unusable(bars) | {
+        "the open or the close is more than 10% outside the low and the high": strays.any(axis=0)
+    }
+
+
 def is_valid(bars: Bars) -> NDArray[np.bool]:
     """Tell, for each bar, whether it may be learned from."""
     valid: NDArray[np.bool] = ~np.logical_or.reduce(list(_faults(bars).values()))
@@ -43,17 +53,24 @@ def is_valid(bars: Bars) -> NDArray[np.bool]:
 
 def first_fault(bars: Bars) -> tuple[int, str] | None:
     """Give the index of the first invalid bar and what is wrong with it."""
-    valid = is_valid(bars)
-    if valid.all():
+    return _first(_faults(bars))
+
+
+def _first(faults: dict[str, NDArray[np.bool]]) -> tuple[int, str] | None:
+    invalid = np.logical_or.reduce(list(faults.values()))
+    if not invalid.any():
         return None
-    index = int(valid.argmin())
-    return index, next(cause for cause, found in _faults(bars).items() if found[index])
+    index = int(invalid.argmax())
+    return index, next(cause for cause, found in faults.items() if found[index])
 
 
 def check_sequence(bars: Bars, period: int) -> None:
-    """Raise ValueError unless all are valid, and each is a whole number of periods later."""
+    """Raise ValueError unless all can be computed with, and each is whole periods later.
+
+    A bar whose close strays passes here, as the forecasts in a journal may rest on one.
+    """
     times = bars["time"]
-    if fault := first_fault(bars):
+    if fault := _first(_unusable(bars)):
         index, cause = fault
         raise ValueError(f"the bar at {times[index]} is invalid: {cause}")
     steps = times[1:] - times[:-1]
@@ -65,9 +82,14 @@ def check_sequence(bars: Bars, period: int) -> None:
         )
 
 
+def slices(count: int) -> Iterator[slice]:
+    """Where `pieces` cuts a series of this length, for arrays that go with its bars."""
+    return (slice(start, start + PIECE) for start in range(0, count, PIECE))
+
+
 def pieces(bars: Bars) -> Iterator[Bars]:
     """Cut a long series up, so that its features need never be in memory all at once."""
-    return (bars[start : start + PIECE] for start in range(0, len(bars), PIECE))
+    return (bars[piece] for piece in slices(len(bars)))
 
 
 def joined(*pieces: Bars) -> Bars:

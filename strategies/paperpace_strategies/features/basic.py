@@ -1,4 +1,4 @@
-"""The features and the label of a closed bar."""
+"""The eight `basic` features of the published experiment."""
 
 import math
 
@@ -6,18 +6,29 @@ import numpy as np
 
 from paperpace_strategies.compiled import kernel
 from paperpace_strategies.features.bars import Bars
+from paperpace_strategies.features.base import FeatureSet, Inputs
 from paperpace_strategies.features.samples import Floats
+from paperpace_strategies.features.scalers import SCALERS
 
 LOOKBACK = 5
 """How many earlier bars the features of a bar depend on."""
 
-FEATURES = (
+NAMES = (
     *("return", "body", "range", "upper_wick", "lower_wick"),
     *("volume_change", "momentum", "volatility"),
 )
-FEATURE_COUNT = len(FEATURES)
 _MOMENTUM_BARS = 3
 _VOLUME_FLOOR = 1e-12
+
+
+class Basic(FeatureSet):
+    """Scaled as the experiment's `scaling` says."""
+
+    def __init__(self, scaling: str) -> None:
+        super().__init__(NAMES, SCALERS[scaling](NAMES))
+
+    def _compute(self, inputs: Inputs, first: int) -> Floats:
+        return features(inputs.bars[first - LOOKBACK :])
 
 
 @kernel
@@ -27,7 +38,7 @@ def features(bars: Bars) -> Floats:
     for t in range(1, len(bars)):
         returns[t] = math.log(bars[t]["close"] / bars[t - 1]["close"])
 
-    rows = np.empty((len(bars) - LOOKBACK, FEATURE_COUNT))
+    rows = np.empty((len(bars) - LOOKBACK, len(NAMES)))
     for t in range(LOOKBACK, len(bars)):
         bar, previous = bars[t], bars[t - 1]
         open_, high, low, close = bar["open"], bar["high"], bar["low"], bar["close"]
@@ -52,8 +63,3 @@ def _deviation(values: Floats) -> float:
     for value in values:
         squares += (value - total / len(values)) ** 2
     return math.sqrt(squares / len(values))
-
-
-def labels(bars: Bars) -> Floats:
-    """1 for a bar that closed above its open, else 0. A flat bar is "not up"."""
-    return np.where(bars["close"] > bars["open"], 1.0, 0.0)

@@ -1,17 +1,16 @@
-"""Standard scores of the features. All strategies of an experiment get the same ones."""
+"""Standard scores of features."""
 
 import math
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
 
 from paperpace_strategies.compiled import kernel
-from paperpace_strategies.features.basic import FEATURE_COUNT, FEATURES
 from paperpace_strategies.features.samples import Floats
 from paperpace_strategies.state import Stateful
 
 _CONSTANT = 1e-12
-_RETURN, _RANGE, _VOLUME = map(FEATURES.index, ("return", "range", "volume_change"))
 _RANGE_ALPHA = 2 / (20 + 1)  # A 20-bar exponential moving average.
 
 
@@ -28,8 +27,9 @@ class Scaler(Stateful):
     saved: ClassVar[tuple[str, ...]] = ("_mean", "_deviation")
     clip = 6.0
 
-    def __init__(self) -> None:
-        self._mean, self._deviation = np.zeros(FEATURE_COUNT), np.ones(FEATURE_COUNT)
+    def __init__(self, names: Sequence[str]) -> None:
+        """`names` are those of the columns."""
+        self._mean, self._deviation = np.zeros(len(names)), np.ones(len(names))
 
     def fit(self, features: Floats) -> None:
         self._mean, self._deviation = moments(features)
@@ -44,9 +44,9 @@ class OnlineScaler(Scaler):
 
     saved = (*Scaler.saved, "_squares", "_count", "_pending")
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._squares = np.zeros(FEATURE_COUNT)
+    def __init__(self, names: Sequence[str]) -> None:
+        super().__init__(names)
+        self._squares = np.zeros(len(names))
         self._count = self._pending = 0
 
     def fit(self, features: Floats) -> None:
@@ -56,10 +56,19 @@ class OnlineScaler(Scaler):
 
     def scale(self, features: Floats) -> Floats:
         fitted, later = super().scale(features[: self._pending]), features[self._pending :]
-        scores = _running_scores(later, self._mean, self._squares, self._count)
+        scores = _running_scores(later, self._mean, self._squares, self._count, self.clip)
         self._count += len(later)
         self._pending -= len(fitted)
-        return np.concatenate((fitted, scores.clip(-self.clip, self.clip)))
+        return np.concatenate((fitted, scores))
+
+
+class RunningScaler(OnlineScaler):
+    """Every row is scaled by itself and those before it, from the very first."""
+
+    clip = 4.0
+
+    def fit(self, features: Floats) -> None:
+        pass
 
 
 class VolatilityScaler(Scaler):
@@ -70,17 +79,25 @@ class VolatilityScaler(Scaler):
     saved = (*Scaler.saved, "_range")
     clip = 3.0
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._range = 0.0
+    def __init__(self, names: Sequence[str]) -> None:
+        super().__init__(names)
+        self._moves = [names.index("return"), names.index("range")]
+        self._volume, self._range = names.index("volume_change"), 0.0
 
     def fit(self, features: Floats) -> None:
-        self._range = float(_ranges(features).mean())
-        super().fit(_per_range(features, _ranges(features), self._range)[0])
+        ranges = self._ranges(features)
+        self._range = float(ranges.mean())
+        super().fit(_per_range(features, ranges, self._range, self._volume)[0])
 
     def scale(self, features: Floats) -> Floats:
-        relative, self._range = _per_range(features, _ranges(features), self._range)
+        relative, self._range = _per_range(
+            features, self._ranges(features), self._range, self._volume
+        )
         return super().scale(relative)
+
+    def _ranges(self, features: Floats) -> Floats:
+        ranges: Floats = abs(features[:, self._moves]).max(axis=1)
+        return ranges
 
 
 SCALERS: dict[str, type[Scaler]] = {
@@ -91,30 +108,27 @@ SCALERS: dict[str, type[Scaler]] = {
 
 
 @kernel
-def _running_scores(rows: Floats, mean: Floats, squares: Floats, count: int) -> Floats:
+def _running_scores(rows: Floats, mean: Floats, squares: Floats, count: int, clip: float) -> Floats:
     """Welford's update of the means and the sums of squared deviations, in place."""
     scores = np.empty_like(rows)
     for i in range(len(rows)):
         count += 1
-        for j in range(FEATURE_COUNT):
+        for j in range(rows.shape[1]):
             surprise = rows[i, j] - mean[j]
             mean[j] += surprise / count
             squares[j] += surprise * (rows[i, j] - mean[j])
             deviation = math.sqrt(squares[j] / count)
-            scores[i, j] = (rows[i, j] - mean[j]) / (deviation if deviation > _CONSTANT else 1.0)
+            score = (rows[i, j] - mean[j]) / (deviation if deviation > _CONSTANT else 1.0)
+            scores[i, j] = min(max(score, -clip), clip)
     return scores
 
 
-def _ranges(rows: Floats) -> Floats:
-    return np.maximum(rows[:, _RANGE], abs(rows[:, _RETURN]))
-
-
 @kernel
-def _per_range(rows: Floats, ranges: Floats, average: float) -> tuple[Floats, float]:
+def _per_range(rows: Floats, ranges: Floats, average: float, volume: int) -> tuple[Floats, float]:
     relative = rows.copy()
     for i in range(len(rows)):
         average += _RANGE_ALPHA * (ranges[i] - average)
-        for j in range(FEATURE_COUNT):
-            if j != _VOLUME:
+        for j in range(rows.shape[1]):
+            if j != volume:
                 relative[i, j] /= max(average, _CONSTANT)
     return relative, average

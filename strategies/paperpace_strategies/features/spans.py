@@ -1,104 +1,92 @@
-"""Turning a stream's bars into the samples that all of its strategies share."""
+"""Turning a stream's bars into the samples that its strategies learn from."""
 
-import math
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from paperpace_strategies.evaluation.summary import Progress
 from paperpace_strategies.features.bars import NO_BARS, Bars, check_sequence, joined
-from paperpace_strategies.features.basic import FEATURE_COUNT, LOOKBACK, features, labels
-from paperpace_strategies.features.samples import Floats, Samples
-from paperpace_strategies.features.scalers import SCALERS
-from paperpace_strategies.models.logistic import Logistic
-from paperpace_strategies.plan.settings import ExperimentSettings
+from paperpace_strategies.features.base import Columns, FeatureSet, Inputs
+from paperpace_strategies.features.basic import LOOKBACK
+from paperpace_strategies.features.catalogue import set_of
+from paperpace_strategies.features.samples import Floats, Samples, first_part, moves
 from paperpace_strategies.state import Stateful
-from paperpace_strategies.warmup import first_part, warm_up
+
+
+def warmup_bars(warmup_samples: int) -> int:
+    """The first sample needs its features' bars, and the last its label's."""
+    return LOOKBACK + warmup_samples + 1
 
 
 class Span(NamedTuple):
     """What some new bars give to learn and forecast from."""
 
     bars: Bars
-    """Each is followed by a forecast. The first such bar is the last of the warm-up."""
-    samples: Samples
-    """Up to `start` the memory, or the whole warm-up if it ends here; then one a scored bar."""
-    start: int
-    newest: Floats
-    """The last bar's row of features, which has no label yet."""
+    """Each is followed by a forecast. The first such bar of a stream is the last of its warm-up."""
+    sets: Mapping[str, FeatureSet]
+    rows: Mapping[str, Floats]
+    """By set. They end with the last bar's, and reach back over the set's memory or the warm-up."""
+    moves: Floats
+    """They end with the last bar's too."""
+
+    def select(self, features: Sequence[str]) -> tuple[Samples, Floats]:
+        """The samples with these features, and the last bar's row, which has no label yet."""
+        whole = set_of(features[0])
+        if features == self.sets[whole].names:
+            rows = self.rows[whole]
+        else:
+            places = [
+                (set_of(name), self.sets[set_of(name)].names.index(name)) for name in features
+            ]
+            count = min(len(self.rows[owner]) for owner, _ in places)
+            rows = np.column_stack([self.rows[owner][-count:, index] for owner, index in places])
+        return Samples(rows[:-1], self.moves[len(self.moves) - len(rows) + 1 :]), rows[-1:]
+
+    def failure(self, features: Sequence[str]) -> tuple[int, str | None]:
+        """How many of the last rows lack one of these features, and why."""
+        worst = max((self.sets[set_of(name)] for name in features), key=lambda each: each.lost)
+        return worst.lost, worst.failure
 
 
 class Sampler(Stateful):
-    saved = (
-        *("_scaler", "_recent", "_rows", "_labels", "_reference_loss"),
-        *("_bars", "_first_bar", "_up", "_flat", "_first_open"),
-    )
+    saved = ("_sets", "_recent", "_values", "_moves", "_begun")
 
-    def __init__(self, settings: ExperimentSettings, period: int, memory: int) -> None:
-        """`period` is a bar's length in milliseconds. Spans start with `memory` older samples."""
-        self._settings, self._period, self._memory = settings, period, memory
-        self._scaler = SCALERS[settings.scaling]()
-        self._recent = NO_BARS  # The warm-up so far; after it, what the next features need.
-        self._rows, self._labels = np.empty((0, FEATURE_COUNT)), np.empty(0)
-        self._bars = self._first_bar = self._up = self._flat = 0
-        self._reference_loss = self._first_open = math.nan
+    def __init__(self, sets: dict[str, FeatureSet], warmup_samples: int, period: int) -> None:
+        self._sets, self._warmup_samples, self._period = sets, warmup_samples, period
+        self._columns = sorted({name for each in sets.values() for name in each.columns})
+        self._lookback = max([LOOKBACK, *(each.lookback for each in sets.values())])
+        self._memory = max((each.memory for each in sets.values()), default=0)
+        # The warm-up so far; after it, what the next features need.
+        self._recent, self._values = NO_BARS, np.empty((len(self._columns), 0))
+        self._moves, self._begun = np.empty(0), False
 
-    def advance(self, bars: Bars) -> Span | None:
+    def advance(self, bars: Bars, columns: Columns) -> Span | None:
         """None until the warm-up ends.
 
         Raises ValueError, and changes nothing, if a bar is invalid or out of sequence.
         """
         if not len(bars):
             return None
-        series = joined(self._recent, bars)
+        if missing := [name for name in self._columns if name not in columns]:
+            raise ValueError(f"a feature needs the column {missing[0]!r}, which these bars lack")
+        new_values = np.reshape(
+            [columns[name] for name in self._columns], (len(self._columns), len(bars))
+        )
+        series, values = joined(self._recent, bars), np.hstack((self._values, new_values))
         check_sequence(series, self._period)
-        self._first_bar = self._first_bar if self._bars else int(bars["time"][0])
-        self._bars += len(bars)
-        needed = self._settings.warmup_bars
-        if self._bars < needed:
-            self._recent = series
+        needed = warmup_bars(self._warmup_samples)
+        if not self._begun and len(series) < needed:
+            self._recent, self._values = series, values
             return None
 
-        self._recent = series[-LOOKBACK:].copy()
-        if len(self._rows):
-            return self._span(bars, bars, features(series))
-        self._end_warm_up(series[:needed])
-        later = series[needed - LOOKBACK :]
-        return self._span(series[needed - 1 :], series[needed:], features(later))
+        first = len(self._recent) if self._begun else LOOKBACK
+        inputs = Inputs(series, dict(zip(self._columns, values, strict=True)))
+        fitted = first_part(self._warmup_samples)
+        rows = {name: each.advance(inputs, first, fitted) for name, each in self._sets.items()}
+        all_moves = np.concatenate((self._moves, moves(series[first:])))
+        span = Span(bars if self._begun else series[needed - 1 :], self._sets, rows, all_moves)
 
-    def progress(self) -> Progress:
-        last = int(self._recent["time"][-1]) if self._bars else None
-        scored = max(self._bars - self._settings.warmup_bars, 0)
-        held = math.log(self._recent["close"][-1] / self._first_open) if scored else None
-        return Progress(
-            first_bar=self._first_bar if self._bars else None,
-            last_bar=last,
-            bars=self._bars,
-            warmup_bars=self._settings.warmup_bars,
-            scored=scored,
-            gaps=0 if last is None else (last - self._first_bar) // self._period + 1 - self._bars,
-            up=self._up,
-            flat=self._flat,
-            reference_loss=self._reference_loss if len(self._rows) else None,
-            buy_and_hold_log_return=held,
-        )
-
-    def _end_warm_up(self, bars: Bars) -> None:
-        rows = features(bars)
-        self._scaler.fit(rows[: first_part(len(rows) - 1)])
-        self._rows, self._labels = self._scaler.scale(rows), labels(bars[LOOKBACK + 1 :])
-        samples = Samples(self._rows[:-1], self._labels)
-        self._reference_loss = warm_up(Logistic(self._settings), samples)
-
-    def _span(self, bars: Bars, scored: Bars, rows: Floats) -> Span:
-        start, new_labels = len(self._labels), labels(scored)
-        rows = np.concatenate((self._rows, self._scaler.scale(rows)))
-        samples = Samples(rows[:-1], np.concatenate((self._labels, new_labels)))
-        forgotten = max(len(samples) - self._memory, 0)
-        self._rows, self._labels = rows[forgotten:].copy(), samples.labels[forgotten:].copy()
-
-        self._up += int(np.count_nonzero(new_labels))
-        self._flat += int(np.count_nonzero(scored["close"] == scored["open"]))
-        if len(scored) and math.isnan(self._first_open):
-            self._first_open = float(scored["open"][0])
-        return Span(bars, samples, start, rows[-1:])
+        self._recent = series[-self._lookback :].copy()
+        self._values = values[:, -self._lookback :].copy()
+        self._moves, self._begun = all_moves[-self._memory - 1 :].copy(), True
+        return span

@@ -2,18 +2,20 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from typing import ClassVar, NamedTuple, TypeAlias
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paperpace_strategies.compiled import kernel
+from paperpace_strategies.evaluation.summary import Pace
 from paperpace_strategies.features.samples import Floats, Samples
-from paperpace_strategies.plan.table import Tuning
+from paperpace_strategies.plan.table import SettingsTable
 from paperpace_strategies.state import Stateful
 
 Indices: TypeAlias = NDArray[np.int64]
+S = TypeVar("S", bound=SettingsTable)
 
 
 class Learned(NamedTuple):
@@ -27,24 +29,48 @@ class Learned(NamedTuple):
     """A row for each update: the parameters after it."""
 
 
-class Model(Stateful, ABC):
+class Needs(NamedTuple):
+    """What a policy will ask of its model after the warm-up."""
+
+    steps: bool = False
+    slower_steps: bool = False
+    fit_samples: int = 0
+
+
+class Model(Stateful, ABC, Generic[S]):
     """A classifier whose forecast for a row never depends on the rows passed along with it."""
 
-    saved: ClassVar[tuple[str, ...]] = ("parameters",)
-    settings: ClassVar[tuple[str, ...]]
-    """The settings that it reads. It reads them anew each time, for they change after warm-up."""
+    Settings: ClassVar[type[SettingsTable]] = SettingsTable
+    """Those that it owns. It reads them anew each time, for they may change after the warm-up."""
     shape: ClassVar[tuple[str, ...]] = ()
     """Those of them that say what model it is, so that a strategy's own hold in the warm-up too."""
+    default_features: ClassVar[tuple[str, ...]] = ("basic",)
+    default_rule: ClassVar[str] = "threshold"
+    saved: ClassVar[tuple[str, ...]] = ("parameters",)
     opaque = False
     """Whether it has state that `saved` cannot name."""
     rows_ahead = 256
     """How many rows a policy may have forecast at once when an update could come among them."""
-    failure: str | None = None
-    """Why it forecasts NaN, if it does and knows."""
     parameters: Floats
 
-    def __init__(self, tuning: Tuning) -> None:
-        self.tuning = tuning
+    def __init__(self, settings: S, features: Sequence[str]) -> None:
+        """`features` names the columns of its rows."""
+        self.settings, self.features = settings, features
+        self.forget()
+
+    def check(self, needs: Needs) -> None:
+        """Raise ValueError if it cannot meet them."""
+
+    def begin(self) -> None:
+        """Called when the warm-up ends."""
+
+    def pace(self) -> Pace | None:
+        """What it has measured of the market's pace, if it measures that."""
+        return None
+
+    @abstractmethod
+    def forget(self) -> None:
+        """Become a model that has learned nothing."""
 
     @abstractmethod
     def forecast(self, features: Floats) -> Floats:
@@ -70,6 +96,9 @@ class Model(Stateful, ABC):
         for end in ends:
             self.fit(samples.newest(window, before=end))
             yield
+
+
+AnyModel: TypeAlias = Model[Any]
 
 
 @kernel

@@ -3,17 +3,21 @@
 import math
 
 import numpy as np
+from pydantic import Field
 
 from paperpace_strategies.compiled import kernel
-from paperpace_strategies.features.basic import FEATURE_COUNT
 from paperpace_strategies.features.samples import Floats, Samples
 from paperpace_strategies.models.base import Learned, Model
-from paperpace_strategies.plan.table import Tuning
-
-_SIZE = FEATURE_COUNT + 1  # The parameters are the weights, then the bias.
+from paperpace_strategies.plan.table import SettingsTable
 
 
-class Bayes(Model):
+class BayesSettings(SettingsTable):
+    prior_variance: float = Field(default=0.002, gt=0, le=100)
+    process_noise: float = Field(default=3e-8, ge=0, le=1)
+    outlier_damping: float = Field(default=1.0, ge=0, le=1_000)
+
+
+class Bayes(Model[BayesSettings]):
     """The parameters are believed to be N(w, Σ), so steps shrink as evidence shrinks Σ.
 
     With u = (x, 1), s = w·u and v = uᵀΣu, the forecast is sigmoid(s / √(1 + πv/8)). A step, with
@@ -24,16 +28,17 @@ class Bayes(Model):
     where c is `outlier_damping`. Otherwise a few violent bars outweigh hundreds of usual ones.
     """
 
+    Settings = BayesSettings
     saved = ("parameters", "_covariance")
     shape = ("prior_variance", "outlier_damping")
-    settings = (*shape, "process_noise")
 
-    def __init__(self, tuning: Tuning) -> None:
-        super().__init__(tuning)
-        self._forget()
+    def forget(self) -> None:
+        size = len(self.features) + 1  # The parameters are the weights, then the bias.
+        self.parameters = np.zeros(size)
+        self._covariance = self.settings.prior_variance * np.eye(size)
 
     def forecast(self, features: Floats) -> Floats:
-        return _forecast(self.parameters, self._covariance, features, self.tuning.outlier_damping)
+        return _forecast(self.parameters, self._covariance, features, self.settings.outlier_damping)
 
     def test_then_train(self, samples: Samples) -> Learned:
         return self._steps(samples, weight=1.0)
@@ -42,16 +47,12 @@ class Bayes(Model):
         self._steps(samples, weight=rate_scale)
 
     def fit(self, samples: Samples) -> None:
-        self._forget()
+        self.forget()
         self._steps(samples, weight=1.0)
-
-    def _forget(self) -> None:
-        self.parameters = np.zeros(_SIZE)
-        self._covariance = self.tuning.prior_variance * np.eye(_SIZE)
 
     def _steps(self, samples: Samples, weight: float) -> Learned:
         """Each sample counts as `weight` samples' worth of evidence."""
-        pace = (self.tuning.outlier_damping, self.tuning.process_noise, weight)
+        pace = (self.settings.outlier_damping, self.settings.process_noise, weight)
         forecasts, path = _steps(
             self.parameters, self._covariance, samples.features, samples.labels, pace
         )
@@ -63,17 +64,17 @@ def _belief(
     mean: Floats, covariance: Floats, x: Floats, damping: float, u: Floats, spread: Floats
 ) -> tuple[float, float]:
     """Give s and v, and fill in u and Σu."""
-    squares = 0.0
-    for j in range(FEATURE_COUNT):
+    width, squares = len(x), 0.0
+    for j in range(width):
         squares += x[j] * x[j]
-    shrink = math.sqrt((1 + damping) / (1 + damping * squares / FEATURE_COUNT))
-    for j in range(FEATURE_COUNT):
+    shrink = math.sqrt((1 + damping) / (1 + damping * squares / width))
+    for j in range(width):
         u[j] = x[j] * shrink
-    u[FEATURE_COUNT] = 1.0
+    u[width] = 1.0
     score = variance = 0.0
-    for j in range(_SIZE):
+    for j in range(len(mean)):
         total = 0.0
-        for k in range(_SIZE):
+        for k in range(len(mean)):
             total += covariance[j, k] * u[k]
         spread[j] = total
         score += mean[j] * u[j]
@@ -89,7 +90,7 @@ def _probability(score: float, variance: float) -> float:
 
 @kernel
 def _forecast(mean: Floats, covariance: Floats, features: Floats, damping: float) -> Floats:
-    forecasts, u, spread = np.empty(len(features)), np.empty(_SIZE), np.empty(_SIZE)
+    forecasts, u, spread = np.empty(len(features)), np.empty(len(mean)), np.empty(len(mean))
     for i in range(len(features)):
         forecasts[i] = _probability(*_belief(mean, covariance, features[i], damping, u, spread))
     return forecasts
@@ -105,15 +106,15 @@ def _steps(
 ) -> tuple[Floats, Floats]:
     """Give the forecast before each step, and the mean after it."""
     damping, noise, weight = pace
-    forecasts, path = np.empty(len(labels)), np.empty((len(labels), _SIZE))
-    u, spread = np.empty(_SIZE), np.empty(_SIZE)
+    forecasts, path = np.empty(len(labels)), np.empty((len(labels), len(mean)))
+    u, spread = np.empty(len(mean)), np.empty(len(mean))
     for i in range(len(labels)):
         score, variance = _belief(mean, covariance, features[i], damping, u, spread)
         forecasts[i], p = _probability(score, variance), _probability(score, 0.0)
         gain = weight / (1 + weight * p * (1 - p) * variance)
-        for j in range(_SIZE):
+        for j in range(len(mean)):
             path[i, j] = mean[j] = mean[j] + gain * (labels[i] - p) * spread[j]
-            for k in range(_SIZE):  # The brackets keep Σ symmetric to the bit.
+            for k in range(len(mean)):  # The brackets keep Σ symmetric to the bit.
                 covariance[j, k] -= gain * p * (1 - p) * (spread[j] * spread[k])
             covariance[j, j] += noise
     return forecasts, path

@@ -4,57 +4,65 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+from pydantic import Field
 
 from paperpace_strategies.compiled import kernel
-from paperpace_strategies.features.basic import FEATURE_COUNT
 from paperpace_strategies.features.samples import Floats, Samples
 from paperpace_strategies.models.base import Indices, Learned, Model
-from paperpace_strategies.plan.table import Tuning
+from paperpace_strategies.plan.table import Factor, SettingsTable
 
-_BIAS = FEATURE_COUNT  # The parameters are the weights, then the bias.
 _GRADIENT_CLIP = 5.0
 _LANES = 32  # Each step of a fit waits for the one before, so many fits go faster than one.
 _SAMPLES_IN_LANES = 1 << 18
 
 
-class Logistic(Model):
+class StepSettings(SettingsTable):
+    learning_rate: Factor = 0.02
+    l2: float = Field(default=0.0005, ge=0)
+
+
+class LogisticSettings(StepSettings):
+    epochs: int = Field(default=6, ge=1, le=10_000)
+
+
+class Logistic(Model[LogisticSettings]):
     """p = sigmoid(b + w·x).
 
     A step at rate η, with e = p - y, is w -= η·clip(e·x + l2·w, ±5) and b -= η·e.
     """
 
-    settings = ("learning_rate", "l2", "epochs")
+    Settings = LogisticSettings
 
-    def __init__(self, tuning: Tuning) -> None:
-        super().__init__(tuning)
-        self.parameters = np.zeros(FEATURE_COUNT + 1)
+    def forget(self) -> None:
+        self.parameters = np.zeros(len(self.features) + 1)  # The weights, then the bias.
 
     def forecast(self, features: Floats) -> Floats:
         return _forecast(self.parameters, features)
 
     def test_then_train(self, samples: Samples) -> Learned:
-        return self._steps(samples, self.tuning.learning_rate)
+        return self._steps(samples, self.settings.learning_rate)
 
     def step_through(self, samples: Samples, rate_scale: float) -> None:
-        self._steps(samples, self.tuning.learning_rate * rate_scale)
+        self._steps(samples, self.settings.learning_rate * rate_scale)
 
     def fit(self, samples: Samples) -> None:
         count = len(samples)
         next(self.fit_each(samples, range(count, count + 1), count))
 
     def fit_each(self, samples: Samples, ends: range, window: int) -> Iterator[None]:
-        tuning, lanes = self.tuning, max(min(_LANES, _SAMPLES_IN_LANES // window), 1)
+        settings, lanes = self.settings, max(min(_LANES, _SAMPLES_IN_LANES // window), 1)
+        features, labels = samples.features, samples.labels
         for first in range(0, len(ends), lanes):
             stops = np.array(ends[first : first + lanes])
             starts = np.maximum(stops - window, 0)
-            laid = _in_lanes(samples.features, samples.labels, starts, stops, tuning.learning_rate)
-            for fit in _fits(*laid, tuning.l2, tuning.epochs).T.copy():
+            laid = _in_lanes(features, labels, starts, stops, settings.learning_rate)
+            for fit in _fits(*laid, settings.l2, settings.epochs).T.copy():
                 self.parameters = fit
                 yield
 
     def _steps(self, samples: Samples, rate: float) -> Learned:
         forecasts, path = _steps(
-            self.parameters, samples.features, samples.labels, rate, self.tuning.l2
+            self.parameters, samples.features, samples.labels, rate, self.settings.l2
         )
         return Learned(forecasts, np.arange(len(samples)), path)
 
@@ -71,8 +79,9 @@ def _stepped(weight: float, x: float, error: float, rate: float, l2: float) -> f
 
 @kernel
 def _probability(parameters: Floats, features: Floats, row: int) -> float:
-    score = parameters[_BIAS]
-    for j in range(FEATURE_COUNT):
+    width = features.shape[1]
+    score = float(parameters[width])
+    for j in range(width):
         score += parameters[j] * features[row, j]
     return _sigmoid(score)
 
@@ -91,12 +100,13 @@ def _steps(
 ) -> tuple[Floats, Floats]:
     """Give the forecast before each step, and the parameters after it."""
     forecasts, path = np.empty(len(labels)), np.empty((len(labels), len(parameters)))
+    width = features.shape[1]
     for i in range(len(labels)):
         forecasts[i] = _probability(parameters, features, i)
         error = forecasts[i] - labels[i]
-        for j in range(FEATURE_COUNT):
+        for j in range(width):
             path[i, j] = parameters[j] = _stepped(parameters[j], features[i, j], error, rate, l2)
-        path[i, _BIAS] = parameters[_BIAS] = parameters[_BIAS] - rate * error
+        path[i, width] = parameters[width] = parameters[width] - rate * error
     return forecasts, path
 
 
@@ -105,15 +115,15 @@ def _in_lanes(
     features: Floats, labels: Floats, starts: Indices, stops: Indices, rate: float
 ) -> tuple[Floats, Floats, Floats]:
     """Lay spans of samples side by side. Shorter ones are padded with steps at a rate of zero."""
-    lanes, longest = len(starts), 0
+    lanes, width, longest = len(starts), features.shape[1], 0
     for lane in range(lanes):
         longest = max(longest, stops[lane] - starts[lane])
-    x = np.zeros((longest, FEATURE_COUNT, lanes))
+    x = np.zeros((longest, width, lanes))
     y, rates = np.zeros((longest, lanes)), np.zeros((longest, lanes))
     for lane in range(lanes):
         for i in range(stops[lane] - starts[lane]):
             y[i, lane], rates[i, lane] = labels[starts[lane] + i], rate
-            for j in range(FEATURE_COUNT):
+            for j in range(width):
                 x[i, j, lane] = features[starts[lane] + i, j]
     return x, y, rates
 
@@ -121,19 +131,19 @@ def _in_lanes(
 @kernel
 def _fits(x: Floats, y: Floats, rates: Floats, l2: float, passes: int) -> Floats:
     """Fit each lane from zero. The loops over lanes become vector instructions."""
-    steps, lanes = y.shape
-    fits, errors = np.zeros((FEATURE_COUNT + 1, lanes)), np.empty(lanes)
+    steps, width, lanes = x.shape
+    fits, errors = np.zeros((width + 1, lanes)), np.empty(lanes)
     for _ in range(passes):
         for i in range(steps):
             for lane in range(lanes):
-                score = fits[_BIAS, lane]
-                for j in range(FEATURE_COUNT):
-                    score += fits[j, lane] * x[i, j, lane]
-                errors[lane] = score
+                errors[lane] = fits[width, lane]
+            for j in range(width):
+                for lane in range(lanes):
+                    errors[lane] += fits[j, lane] * x[i, j, lane]
             for lane in range(lanes):
                 errors[lane] = _sigmoid(errors[lane]) - y[i, lane]
-                fits[_BIAS, lane] -= rates[i, lane] * errors[lane]
-            for j in range(FEATURE_COUNT):
+                fits[width, lane] -= rates[i, lane] * errors[lane]
+            for j in range(width):
                 for lane in range(lanes):
                     fits[j, lane] = _stepped(
                         fits[j, lane], x[i, j, lane], errors[lane], rates[i, lane], l2

@@ -1,81 +1,84 @@
-"""The settings of an experiment and of a strategy."""
+"""The `[experiment]` table and a `[strategy.NAME]` table."""
 
-import re
-from collections.abc import Set
-from typing import Annotated, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
     Field,
     JsonValue,
+    create_model,
     field_validator,
     model_validator,
 )
 
 from paperpace_strategies.choices import one_of, unknown
-from paperpace_strategies.features.basic import FEATURE_COUNT, LOOKBACK
 from paperpace_strategies.features.scalers import SCALERS
-from paperpace_strategies.imports import check_river, new_plug_in
-from paperpace_strategies.models import MODELS, model_class
-from paperpace_strategies.plan.table import Count, Tuning
+from paperpace_strategies.features.spans import warmup_bars
+from paperpace_strategies.models import MODELS
+from paperpace_strategies.plan.table import Count, SettingsTable
 from paperpace_strategies.policies import POLICIES
-from paperpace_strategies.policies.drift import Drift
+from paperpace_strategies.trading.rules import RULES
+from paperpace_strategies.user_code.imports import NAME, name_of
 
-_PLUG_IN = re.compile(r"[^\W\d][\w.]*:[^\W\d]\w*")
-_LARGEST_JACOBIAN = 50_000_000
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,39}$")]
 
-StrategyName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,39}$")]
+_OWNED: dict[str, Any] = {
+    name: (field.annotation, field)
+    for table in (*(m.Settings for m in MODELS.values()), *(p.Settings for p in POLICIES.values()))
+    for name, field in table.model_fields.items()
+}
+if TYPE_CHECKING:
+    _Learning = SettingsTable
+else:
+    _Learning = create_model("_Learning", __base__=SettingsTable, **_OWNED)
 
 
-class StrategySettings(Tuning):
-    """A model, a policy, and whatever tuning differs from the experiment's."""
+class SharedSettings(_Learning):
+    """Set for the whole experiment, and open to each strategy to override.
+
+    Users write one flat table, so this has the settings of every model and policy too.
+    """
+
+    rule: Annotated[str, AfterValidator(one_of("rule", RULES))] | None = None
+    long_threshold: float = Field(default=0.55, ge=0, le=1)
+    short_threshold: float = Field(default=0.45, ge=0, le=1)
+
+    def check_thresholds(self) -> None:
+        if self.short_threshold > self.long_threshold:
+            raise ValueError(
+                f"short_threshold ({self.short_threshold}) is above "
+                f"long_threshold ({self.long_threshold}); swap them"
+            )
+
+
+class StrategySettings(SharedSettings):
+    """A model, a policy, and whatever else differs from the experiment."""
 
     model: str = "logistic"
     arguments: dict[str, JsonValue] = Field(default_factory=dict)
     policy: Annotated[str, AfterValidator(one_of("policy", POLICIES))] = "online"
+    features: tuple[str, ...] | None = Field(default=None, min_length=1)
+    against: Name | None = None
 
-    @field_validator("model")
+    @field_validator("model", mode="before")
     @classmethod
-    def _is_known(cls, model: str) -> str:
-        if model not in MODELS and not _PLUG_IN.fullmatch(model):
+    def _is_known(cls, model: object) -> object:
+        if hasattr(model, "learn_one") or hasattr(model, "predict_proba") or callable(model):
+            return name_of(model)
+        if isinstance(model, str) and model not in MODELS and not NAME.fullmatch(model):
             raise ValueError(f"{unknown('model', model, MODELS)}, or a plug-in as module:Class")
         return model
 
-    def check(self, own: Set[str]) -> None:
-        """Raise ValueError if these settings make no sense, or cannot run here.
 
-        They are all filled in, and `own` names those that the strategy's table gave.
-        """
-        reads = model_class(self.model).settings
-        of_policies = {name for policy in POLICIES.values() for name in policy.settings}
-        if unread := sorted(own - {"model", "policy", *reads, *of_policies}):
-            raise ValueError(
-                f"sets {unread[0]}, which {self.model} does not read; it reads {', '.join(reads)}"
-            )
-        if self.model not in MODELS and self.policy == "gated":
-            raise ValueError(
-                "cannot be gated: the gate steps at a reduced rate, and a plug-in has no rate to "
-                "reduce; use adwin or ddm"
-            )
-        weights = (FEATURE_COUNT + 2) * self.hidden_units
-        refits = self.model == "mlp" and "window" in POLICIES[self.policy].settings
-        if refits and weights * self.window > _LARGEST_JACOBIAN:
-            raise ValueError("is too large: keep hidden_units times window to 5,000,000")
-        if issubclass(POLICIES[self.policy], Drift):
-            check_river()
-        if self.model not in MODELS:
-            new_plug_in(self.model, self.arguments)
+class ExperimentSettings(SharedSettings):
+    """Adds what is held equal for all strategies: the warm-up, the scaling and the costs."""
 
-
-class ExperimentSettings(Tuning):
-    """Adds what is held equal for all strategies: warm-up, scaling, trading rule and costs."""
-
-    strategies: tuple[StrategyName, ...] | None = Field(default=None, min_length=1)
+    strategies: tuple[Name, ...] | None = Field(default=None, min_length=1)
     warmup_samples: Count = 320
     scaling: Annotated[str, AfterValidator(one_of("scaling", SCALERS))] = "fixed"
-    long_threshold: float = Field(default=0.55, ge=0, le=1)
-    short_threshold: float = Field(default=0.45, ge=0, le=1)
-    cost_bps: float = Field(default=5.0, ge=0, le=100)
+    cost_bps: float = Field(default=5.0, ge=0, le=200)
+    fee_bps: float | None = Field(default=None, ge=0, le=200)
+    allow_short: bool | None = None
 
     @field_validator("warmup_samples")
     @classmethod
@@ -86,14 +89,9 @@ class ExperimentSettings(Tuning):
 
     @model_validator(mode="after")
     def _thresholds_in_order(self) -> Self:
-        if self.short_threshold > self.long_threshold:
-            raise ValueError(
-                f"short_threshold ({self.short_threshold}) is above "
-                f"long_threshold ({self.long_threshold}); swap them"
-            )
+        self.check_thresholds()
         return self
 
     @property
     def warmup_bars(self) -> int:
-        """The first sample needs its features' bars, and the last its label's."""
-        return LOOKBACK + self.warmup_samples + 1
+        return warmup_bars(self.warmup_samples)

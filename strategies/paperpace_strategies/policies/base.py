@@ -1,27 +1,31 @@
 """What every policy has in common."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import ClassVar, Generic
 
 import numpy as np
 
 from paperpace_strategies.evaluation.summary import Gate
 from paperpace_strategies.features.samples import Floats, Samples
-from paperpace_strategies.models.base import Learned, Model
-from paperpace_strategies.plan.table import Tuning
+from paperpace_strategies.models.base import AnyModel, Learned, Needs, S
+from paperpace_strategies.plan.table import SettingsTable
 from paperpace_strategies.state import Stateful
 
 
-class Policy(Stateful, ABC):
+class Policy(Stateful, ABC, Generic[S]):
     """Decides when a model updates, and on which samples."""
 
-    settings: ClassVar[tuple[str, ...]] = ()
-    """The settings that it reads."""
+    Settings: ClassVar[type[SettingsTable]] = SettingsTable
+    """Those that it owns."""
     opaque = False
     """Whether it has state that `saved` cannot name."""
 
-    def __init__(self, tuning: Tuning) -> None:
-        self._tuning = tuning
+    def __init__(self, settings: S) -> None:
+        self.settings = settings
+
+    def needs(self) -> Needs:
+        """Raises ValueError if it cannot run here."""
+        return Needs()
 
     def begin(self, reference_loss: float) -> None:
         """Called when the warm-up ends."""
@@ -37,14 +41,14 @@ class Policy(Stateful, ABC):
         return None
 
     @abstractmethod
-    def learn(self, model: Model, samples: Samples, start: int) -> Learned:
+    def learn(self, model: AnyModel, samples: Samples, start: int) -> Learned:
         """Test, then train, on each sample from `start` on. The earlier ones are the memory."""
 
 
-class Trail:
+class Recorder:
     """Gathers a policy's forecasts and updates as it works through a span."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: AnyModel) -> None:
         self._model = model
         self._forecasts: list[Floats] = [np.empty(0)]
         self._count = 0

@@ -1,23 +1,29 @@
 """Start again when one of River's drift detectors says that the rate of wrong calls has changed."""
 
 from abc import abstractmethod
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import Field
 
 from paperpace_strategies.features.samples import Floats, Samples
-from paperpace_strategies.imports import check_river
-from paperpace_strategies.models.base import Model
-from paperpace_strategies.plan.table import Tuning
+from paperpace_strategies.models.base import AnyModel, Needs
+from paperpace_strategies.plan.table import Count, Factor
+from paperpace_strategies.policies.rolling import WindowSettings
 from paperpace_strategies.policies.triggered import Triggered
+from paperpace_strategies.user_code.imports import check_river
+
+W = TypeVar("W", bound=WindowSettings)
 
 
-class Drift(Triggered):
+class Drift(Triggered[W]):
     """On an alarm, fit afresh on the newest `window` samples. The detector then starts over."""
 
     opaque = True
+    _detector: Any
 
-    def __init__(self, tuning: Tuning) -> None:
-        super().__init__(tuning)
-        self._detector: Any = None
+    def needs(self) -> Needs:
+        check_river()
+        return Needs(fit_samples=self.settings.window)
 
     def begin(self, reference_loss: float) -> None:
         check_river()  # A stored plan was not checked when it was read.
@@ -27,7 +33,7 @@ class Drift(Triggered):
 
     @property
     def memory(self) -> int:
-        return self._tuning.window
+        return self.settings.window
 
     @abstractmethod
     def _make_detector(self, drift: Any) -> Any: ...
@@ -39,24 +45,33 @@ class Drift(Triggered):
                 return seen, True
         return len(labels), False
 
-    def _update(self, model: Model, newest: Samples) -> None:
+    def _update(self, model: AnyModel, newest: Samples) -> None:
         model.fit(newest)
 
 
-class Adwin(Drift):
+class AdwinSettings(WindowSettings):
+    adwin_delta: float = Field(default=0.002, gt=0, lt=1)
+
+
+class Adwin(Drift[AdwinSettings]):
     """Raises an alarm when an older and a newer part of the record have different means."""
 
-    settings = ("window", "adwin_delta")
+    Settings = AdwinSettings
 
     def _make_detector(self, drift: Any) -> Any:
-        return drift.ADWIN(delta=self._tuning.adwin_delta)
+        return drift.ADWIN(delta=self.settings.adwin_delta)
 
 
-class Ddm(Drift):
+class DdmSettings(WindowSettings):
+    ddm_threshold: Factor = 3.0
+    ddm_warm_start: Count = 30
+
+
+class Ddm(Drift[DdmSettings]):
     """Raises an alarm when the error rate is `ddm_threshold` standard errors above its lowest."""
 
-    settings = ("window", "ddm_threshold", "ddm_warm_start")
+    Settings = DdmSettings
 
     def _make_detector(self, drift: Any) -> Any:
-        tuning = self._tuning
-        return drift.binary.DDM(tuning.ddm_warm_start, drift_threshold=tuning.ddm_threshold)
+        settings = self.settings
+        return drift.binary.DDM(settings.ddm_warm_start, drift_threshold=settings.ddm_threshold)

@@ -1,14 +1,15 @@
 """The control: the model stays as the warm-up left it."""
 
 from paperpace_strategies.features.samples import Samples
-from paperpace_strategies.models.base import Learned, Model
-from paperpace_strategies.policies.base import Policy, Trail
+from paperpace_strategies.models.base import AnyModel, Learned
+from paperpace_strategies.plan.table import SettingsTable
+from paperpace_strategies.policies.base import Policy, Recorder
 
 
-class Fixed(Policy):
+class Fixed(Policy[SettingsTable]):
     """Never update."""
 
-    def learn(self, model: Model, samples: Samples, start: int) -> Learned:
-        trail = Trail(model)
-        trail.forecast(model.forecast(samples.features[start:]))
-        return trail.learned()
+    def learn(self, model: AnyModel, samples: Samples, start: int) -> Learned:
+        recorder = Recorder(model)
+        recorder.forecast(model.forecast(samples.features[start:]))
+        return recorder.learned()

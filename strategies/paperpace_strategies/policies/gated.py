@@ -2,52 +2,65 @@
 
 import math
 
+from pydantic import Field
+
 from paperpace_strategies.compiled import kernel
-from paperpace_strategies.evaluation.scores import log_loss
+from paperpace_strategies.evaluation.forecasts import log_loss
 from paperpace_strategies.evaluation.summary import Gate
 from paperpace_strategies.features.samples import Floats, Samples
-from paperpace_strategies.models.base import Model
-from paperpace_strategies.plan.table import Tuning
+from paperpace_strategies.models.base import AnyModel, Needs
+from paperpace_strategies.plan.table import Count, Factor, SettingsTable
 from paperpace_strategies.policies.triggered import Triggered
 
 
-class Gated(Triggered):
+class GatedSettings(SettingsTable):
+    gate_ema_alpha: float = Field(default=0.05, gt=0, le=1)
+    gate_multiplier: Factor = 1.10
+    gate_batch: Count = 32
+    gate_rate_scale: Factor = 0.25
+    gate_cooldown: int = Field(default=32, ge=0, le=1_000_000)
+
+
+class Gated(Triggered[GatedSettings]):
     """Step gently through the newest `gate_batch` samples when the loss runs high, then rest.
 
     The gate opens when an exponential moving average of the strategy's own log loss exceeds
     `gate_multiplier` times the reference loss. It is a heuristic, not a drift detector.
     """
 
-    settings = tuple(name for name in Tuning.model_fields if name.startswith("gate_"))
+    Settings = GatedSettings
     saved = ("_threshold", "_ema", "_cooldown")
 
-    def __init__(self, tuning: Tuning) -> None:
-        super().__init__(tuning)
+    def __init__(self, settings: GatedSettings) -> None:
+        super().__init__(settings)
         self._threshold = self._ema = math.nan
         self._cooldown = 0
 
+    def needs(self) -> Needs:
+        return Needs(steps=True, slower_steps=True)
+
     def begin(self, reference_loss: float) -> None:
-        self._threshold = self._tuning.gate_multiplier * reference_loss
+        self._threshold = self.settings.gate_multiplier * reference_loss
         self._ema = reference_loss
 
     @property
     def memory(self) -> int:
-        return self._tuning.gate_batch
+        return self.settings.gate_batch
 
     @property
     def gate(self) -> Gate:
         return Gate(ema=self._ema, threshold=self._threshold, cooldown=self._cooldown)
 
     def _watch(self, forecasts: Floats, labels: Floats) -> tuple[int, bool]:
-        alpha = self._tuning.gate_ema_alpha
+        alpha = self.settings.gate_ema_alpha
         seen, opened, self._ema, self._cooldown = _watch(
             forecasts, labels, self._ema, self._cooldown, alpha, self._threshold
         )
         return seen, opened
 
-    def _update(self, model: Model, newest: Samples) -> None:
-        model.step_through(newest, self._tuning.gate_rate_scale)
-        self._cooldown = self._tuning.gate_cooldown
+    def _update(self, model: AnyModel, newest: Samples) -> None:
+        model.step_through(newest, self.settings.gate_rate_scale)
+        self._cooldown = self.settings.gate_cooldown
 
 
 @kernel

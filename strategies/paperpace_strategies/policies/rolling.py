@@ -1,34 +1,45 @@
 """A middle pace: start again at intervals."""
 
 from paperpace_strategies.features.samples import Samples
-from paperpace_strategies.models.base import Learned, Model
-from paperpace_strategies.plan.table import Tuning
-from paperpace_strategies.policies.base import Policy, Trail
+from paperpace_strategies.models.base import AnyModel, Learned, Needs
+from paperpace_strategies.plan.table import Count, SettingsTable
+from paperpace_strategies.policies.base import Policy, Recorder
 
 
-class Rolling(Policy):
+class WindowSettings(SettingsTable):
+    window: Count = 240
+
+
+class RollingSettings(WindowSettings):
+    retrain_every: Count = 32
+
+
+class Rolling(Policy[RollingSettings]):
     """After every `retrain_every` scored bars, fit afresh on the newest `window` samples."""
 
-    settings = ("window", "retrain_every")
+    Settings = RollingSettings
     saved = ("_until_refit",)
 
-    def __init__(self, tuning: Tuning) -> None:
-        super().__init__(tuning)
-        self._until_refit = tuning.retrain_every
+    def __init__(self, settings: RollingSettings) -> None:
+        super().__init__(settings)
+        self._until_refit = settings.retrain_every
+
+    def needs(self) -> Needs:
+        return Needs(fit_samples=self.settings.window)
 
     @property
     def memory(self) -> int:
-        return self._tuning.window
+        return self.settings.window
 
-    def learn(self, model: Model, samples: Samples, start: int) -> Learned:
-        trail, every = Trail(model), self._tuning.retrain_every
+    def learn(self, model: AnyModel, samples: Samples, start: int) -> Learned:
+        recorder, every = Recorder(model), self.settings.retrain_every
         ends = range(start + self._until_refit, len(samples) + 1, every)
-        refits = model.fit_each(samples, ends, self._tuning.window)
+        refits = model.fit_each(samples, ends, self.settings.window)
         for end in ends:
-            trail.forecast(model.forecast(samples.features[start:end]))
+            recorder.forecast(model.forecast(samples.features[start:end]))
             next(refits)
-            trail.updated()
+            recorder.updated()
             start, self._until_refit = end, every
-        trail.forecast(model.forecast(samples.features[start:]))
+        recorder.forecast(model.forecast(samples.features[start:]))
         self._until_refit -= len(samples) - start
-        return trail.learned()
+        return recorder.learned()

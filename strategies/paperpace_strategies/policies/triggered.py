@@ -2,29 +2,29 @@
 
 from abc import abstractmethod
 
-from paperpace_strategies.evaluation.scores import published
+from paperpace_strategies.evaluation.forecasts import published
 from paperpace_strategies.features.samples import Floats, Samples
-from paperpace_strategies.models.base import Learned, Model
-from paperpace_strategies.policies.base import Policy, Trail
+from paperpace_strategies.models.base import AnyModel, Learned, S
+from paperpace_strategies.policies.base import Policy, Recorder
 
 
-class Triggered(Policy):
-    def learn(self, model: Model, samples: Samples, start: int) -> Learned:
-        trail = Trail(model)
+class Triggered(Policy[S]):
+    def learn(self, model: AnyModel, samples: Samples, start: int) -> Learned:
+        recorder = Recorder(model)
         while span := samples[start : start + model.rows_ahead]:
             ahead = published(model.forecast(span.features))
             seen, alarm = self._watch(ahead, span.labels)
-            trail.forecast(ahead[:seen])
+            recorder.forecast(ahead[:seen])
             start += seen
             if alarm:
                 self._update(model, samples.newest(self.memory, before=start))
-                trail.updated()
-        return trail.learned()
+                recorder.updated()
+        return recorder.learned()
 
     @abstractmethod
     def _watch(self, forecasts: Floats, labels: Floats) -> tuple[int, bool]:
         """Follow forecasts up to the first alarm. Give how many were seen, and whether one came."""
 
     @abstractmethod
-    def _update(self, model: Model, newest: Samples) -> None:
+    def _update(self, model: AnyModel, newest: Samples) -> None:
         """Answer an alarm."""

@@ -22,8 +22,8 @@ from pydantic import TypeAdapter
 from paperpace_strategies.evaluation.summary import Result
 from paperpace_strategies.features.bars import Bars
 from paperpace_strategies.state import State, Stateful
-from paperpace_strategies.trading.account import BPS
 from paperpace_strategies.trading.facts import Facts, Fill, Funding
+from paperpace_strategies.trading.rules import BPS
 
 _LEAST_LEFT = 1e-9  # Of the equity, after a short through a doubling.
 _YEAR = 365 * 86_400_000

@@ -10,7 +10,8 @@ from pydantic import ValidationError
 
 from paperpace.config.explain import explain
 from paperpace.errors import InputError
-from paperpace_strategies.plan.line_up import LineUp, Plan
+from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.strategy import LineUp
 
 Value: TypeAlias = int | float | str
 
@@ -69,12 +70,12 @@ def _listed(values: Value | Iterable[Value]) -> list[Value]:
 
 def _neighbours(base: Plan) -> dict[str, list[Value]]:
     """Half and double each setting. For the gate, its margin over 1."""
-    settings, scales = base.experiment, (0.5, 1, 2)
-    margin = settings.gate_multiplier - 1
+    settings, scales = dict(base.experiment), (0.5, 1, 2)
+    margin = settings["gate_multiplier"] - 1
     wanted: dict[str, list[Value]] = {
-        "learning_rate": [settings.learning_rate * scale for scale in scales],
-        "retrain_every": [int(settings.retrain_every * scale) for scale in scales],
-        "window": [int(settings.window * scale) for scale in scales],
+        "learning_rate": [settings["learning_rate"] * scale for scale in scales],
+        "retrain_every": [int(settings["retrain_every"] * scale) for scale in scales],
+        "window": [int(settings["window"] * scale) for scale in scales],
         "gate_multiplier": [round(1 + margin * scale, 12) for scale in scales],
     }
     legal: dict[str, list[Value]] = {name: [] for name in wanted}

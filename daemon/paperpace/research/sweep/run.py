@@ -29,7 +29,8 @@ from paperpace.times import format_duration
 from paperpace_strategies.evaluation.start_points import offsets, start_point
 from paperpace_strategies.evaluation.summary import StrategySummary
 from paperpace_strategies.plan.line_up import Plan
-from paperpace_strategies.trading.account import Rule
+from paperpace_strategies.plan.recipe import Recipe
+from paperpace_strategies.trading.rules import Rule
 
 T = TypeVar("T")
 Source: TypeAlias = Path | pl.DataFrame
@@ -101,7 +102,8 @@ def _start(
 
 
 def _start_point(series: Series, plan: Plan, offset: int, last_offset: int) -> Start:
-    return Start(**start_point(series.bars, plan, series.period, offset, last_offset)._asdict())
+    point = start_point(series.bars, plan, series.period, offset, last_offset)
+    return Start(first_bar=point.first_bar, answer=point.answer, strategies=point.strategies)
 
 
 def _finish(started: _Started, grid: Grid) -> Market:
@@ -132,11 +134,10 @@ def _result(task: Future[T]) -> T:
 
 def _across_settings(cells: list[Cell], grid: Grid) -> Runs:
     """A result that 27 cells share, because their settings cannot affect it, is one result."""
-    distinct = defaultdict[str, dict[tuple[str, Rule], StrategySummary]](dict)
+    distinct = defaultdict[str, dict[tuple[Recipe, Rule], StrategySummary]](dict)
     for cell, point in zip(cells, grid.points, strict=True):
-        rule = Rule.of(point.plan.experiment)
         for name, strategy in cell.summary.strategies.items():
-            distinct[name][point.line_up[name].recipe, rule] = strategy
+            distinct[name][point.line_up[name].recipe, point.line_up[name].rule] = strategy
     answers = [cell.summary.answer for cell in cells]
     return Runs(answers, {name: list(runs.values()) for name, runs in distinct.items()})
 

@@ -1,9 +1,8 @@
 """A grid's work, with each distinct strategy run once, dealt into shares for workers.
 
-Of the default grid's 324 strategies only 42 differ: `window` cannot affect `online`, for one.
+Of the default grid's strategies few differ: `window` cannot affect `online`, for one.
 """
 
-import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,93 +10,69 @@ from typing import NamedTuple
 
 from paperpace.bar_files import Series
 from paperpace.research.sweep.grid import Point
-from paperpace_strategies.evaluation.forecasts import HINDSIGHT, NO_FORECASTS
-from paperpace_strategies.evaluation.scorecard import Scorecard
-from paperpace_strategies.evaluation.summarise import summarise
-from paperpace_strategies.evaluation.summary import Learning, Progress, Summary
-from paperpace_strategies.features.bars import pieces
-from paperpace_strategies.features.spans import Sampler
-from paperpace_strategies.learner import Learner
-from paperpace_strategies.plan.line_up import Strategy
-from paperpace_strategies.plan.settings import ExperimentSettings
-from paperpace_strategies.trading.account import Rule
-
-
-class Job(NamedTuple):
-    """A strategy, and each trading rule that its forecasts are to be scored by."""
-
-    strategy: Strategy
-    twin: Strategy | None
-    rules: set[Rule]
+from paperpace_strategies.evaluation.assembly import Totals, recorded_settings, summarise
+from paperpace_strategies.evaluation.summary import Progress, Summary
+from paperpace_strategies.experiment import Experiment
+from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.recipe import Sampling
+from paperpace_strategies.plan.strategy import LineUp
 
 
 @dataclass(frozen=True)
 class Share:
-    """Jobs that learn from the same samples."""
+    """Strategies of many points that learn from the same samples, as one line-up."""
 
-    settings: ExperimentSettings
-    jobs: list[Job]
+    plan: Plan
+    line_up: LineUp
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """What a summary needs of a job. The learner stays behind, as a plug-in may not pickle."""
-
+class Outcome(NamedTuple):
     progress: Progress
-    learning: Learning
-    scorecards: dict[Rule, Scorecard]
+    totals: Totals
 
 
 def deal(points: Sequence[Point], hands: int) -> list[Share]:
-    settings: dict[str, ExperimentSettings] = {}
-    jobs: dict[str, dict[str, Job]] = defaultdict(dict)
+    plans: dict[Sampling, Plan] = {}
+    merged = defaultdict[Sampling, LineUp](LineUp)
     for _, plan, line_up in points:
-        for strategy in line_up.values():
-            samples = str(json.loads(strategy.recipe)["samples"])
-            settings[samples] = plan.experiment
-            new = Job(strategy, line_up[strategy.twin] if strategy.twin else None, set())
-            jobs[samples].setdefault(strategy.recipe, new).rules.add(Rule.of(plan.experiment))
-    # Sorted, jobs that cost alike are neighbours, and so go to different hands.
-    return [
-        Share(settings[samples], [by_recipe[recipe] for recipe in sorted(by_recipe)[hand::hands]])
-        for samples, by_recipe in jobs.items()
-        for hand in range(min(hands, len(by_recipe)))
-    ]
+        for name, own in line_up.items():
+            twin, against = (other and _key(line_up, other) for other in (own.twin, own.against))
+            plans[own.recipe.samples] = plan
+            merged[own.recipe.samples][_key(line_up, name)] = own._replace(
+                twin=twin, against=against
+            )
+    shares = []
+    for samples, line_up in merged.items():
+        # Sorted, recipes that cost alike are neighbours, and so go to different hands.
+        recipes = sorted({strategy.recipe.text for strategy in line_up.values()})
+        for hand in range(min(hands, len(recipes))):
+            keys = [key for key, s in line_up.items() if s.recipe.text in recipes[hand::hands]]
+            shares.append(Share(plans[samples], line_up.only(keys)))
+    return shares
 
 
 def work(series: Series, share: Share) -> dict[str, Outcome]:
-    """Give each job's outcome, by its recipe."""
-    needed = {s.recipe: s for job in share.jobs for s in (job.strategy, job.twin) if s}
-    learners = {recipe: Learner(s.settings, s.start) for recipe, s in needed.items()}
-    scorecards = {
-        job.strategy.recipe: {rule: Scorecard(rule, series.period) for rule in job.rules}
-        for job in share.jobs
-    }
-    twins = {job.twin.recipe for job in share.jobs if job.twin}
-    sampler = Sampler(share.settings, series.period, max(one.memory for one in learners.values()))
-    for span in filter(None, map(sampler.advance, pieces(series.bars))):
-        frozen = {recipe: learners[recipe].advance(span, HINDSIGHT) for recipe in twins}
-        for strategy, twin, _ in share.jobs:
-            recipe = strategy.recipe
-            own = frozen[recipe] if recipe in twins else learners[recipe].advance(span, HINDSIGHT)
-            for scorecard in scorecards[recipe].values():
-                scorecard.add(span.bars, own, frozen[twin.recipe] if twin else NO_FORECASTS)
-    return {
-        recipe: Outcome(sampler.progress(), learners[recipe].learning(), by_rule)
-        for recipe, by_rule in scorecards.items()
-    }
+    experiment = Experiment(share.plan, series.period, line_up=share.line_up)
+    experiment.advance_through(series.bars)
+    progress = experiment.counts.progress()
+    return {key: Outcome(progress, totals) for key, totals in experiment.totals().items()}
 
 
 def summary_at(point: Point, series: Series, outcomes: Mapping[str, Outcome]) -> Summary:
     """The summary that a replay at this point would give."""
-    settings = point.plan.experiment
-    own = {name: outcomes[strategy.recipe] for name, strategy in point.line_up.items()}
-    scorecards = {name: outcome.scorecards[Rule.of(settings)] for name, outcome in own.items()}
-    # Of a sampler's findings, only the reference loss depends on how models learn.
-    warm_up = Sampler(settings, series.period, memory=0)
-    warm_up.advance(series.bars[: settings.warmup_bars])
+    own = {name: outcomes[_key(point.line_up, name)] for name in point.line_up}
+    # Of what is known of the bars, only the reference loss depends on how models learn.
+    warm_up = Experiment(point.plan, series.period, line_up=LineUp())
+    warm_up.advance(series.bars[: point.plan.experiment.warmup_bars])
     progress = next(iter(own.values())).progress.model_copy(
-        update={"reference_loss": warm_up.progress().reference_loss}
+        update={"reference_loss": warm_up.counts.progress().reference_loss}
     )
-    learnings = {name: outcome.learning for name, outcome in own.items()}
-    return summarise(point.line_up, progress, learnings, scorecards)
+    totals = {name: outcome.totals for name, outcome in own.items()}
+    return summarise(recorded_settings(point.plan), point.line_up, progress, totals)
+
+
+def _key(line_up: LineUp, name: str) -> str:
+    """The same for strategies whose totals are the same."""
+    own = line_up[name]
+    rival = own.against and line_up[own.against].recipe.text
+    return f"{own.recipe.text} {own.rule} {rival}"

@@ -1,6 +1,5 @@
 """The data, settings and assumptions behind the results."""
 
-import json
 from importlib.metadata import version
 
 import numpy as np
@@ -11,7 +10,7 @@ from paperpace.times import format_duration
 from paperpace.views.html.blocks import facts, format_minute, grid, listed, section
 from paperpace.views.html.markup import Html, tag
 from paperpace_strategies.evaluation.evidence import FALSE_ALARMS
-from paperpace_strategies.plan.line_up import Strategy
+from paperpace_strategies.plan.strategy import Strategy
 
 _GAPS_LISTED = 3
 _ASSUMPTIONS = (
@@ -82,7 +81,7 @@ def _rules(run: Run) -> dict[str, str]:
 
 def _recipe(strategy: Strategy) -> str:
     """Only the settings that bear on it."""
-    recipe = json.loads(strategy.recipe)
-    settings = recipe["warm_up"] | recipe.get("updates", {})
+    recipe = strategy.recipe.model_dump()
+    settings = recipe["warm_up"] | (recipe["updates"] or {})
     tuning = ", ".join(f"{key}\N{NO-BREAK SPACE}{value}" for key, value in settings.items())
     return f"{recipe['model']} model, {recipe['policy']} policy; {tuning}"

@@ -2,20 +2,16 @@
 
 from statistics import fmean
 
-from paperpace_strategies.evaluation.scores import log_loss, published
-from paperpace_strategies.features.samples import Samples
-from paperpace_strategies.models.base import Model
+from paperpace_strategies.evaluation.forecasts import log_loss, published
+from paperpace_strategies.features.samples import Samples, first_part
+from paperpace_strategies.models.base import AnyModel
 
 
-def first_part(samples: int) -> int:
-    """How many of the warm-up's samples the scaler and the first fit may see."""
-    return samples * 4 // 5
-
-
-def warm_up(model: Model, samples: Samples) -> float:
+def warm_up(model: AnyModel, samples: Samples) -> float:
     """Bring a new model to its start, and give its reference loss."""
     split = first_part(len(samples))
     model.fit(samples[:split])
     held_out = samples[split:]
     forecasts = published(model.test_then_train(held_out).forecasts)
+    model.begin()
     return fmean(map(log_loss, forecasts, held_out.labels))

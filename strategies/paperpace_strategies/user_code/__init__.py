@@ -1,0 +1,1 @@
+"""Finding and calling users' own code: their models and their feature functions."""
