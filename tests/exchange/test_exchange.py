@@ -5,13 +5,13 @@ from email.utils import formatdate
 import pytest
 
 from paperpace.config.settings import ExchangeSettings
-from paperpace.demo.faults import FAULTS, page
 from paperpace.errors import InputError
 from paperpace.exchange.capacity import never_live, overload
 from paperpace.exchange.client import Exchange
 from paperpace.exchange.errors import FeedError
 from paperpace.exchange.rate_limit import RateLimit
 from paperpace.stream import Stream
+from parts.faults import FAULTS, page
 from parts.machine import free_port, shared
 from parts.markets import MINUTE, START, market
 from parts.simulation import STREAM, STREAMS, SimulatedClock, Simulation, during, first, on
@@ -35,7 +35,6 @@ async def failure(simulation, fault, stream=STREAM):
     ("name", "kind"),
     [
         ("geo-block", "blocked"),
-        ("forbidden", "blocked"),
         ("rate limit", "rate_limited"),
         ("ban", "rate_limited"),
         ("proxy timeout", "unreachable"),
@@ -126,19 +125,32 @@ def test_a_timeframe_that_cannot_be_followed_is_refused(name, timeframe):
 
 
 @on(STREAMS)
-async def test_overload_begins_where_the_requests_no_longer_fit_in_a_minute(stream):
+async def test_overload_begins_where_the_requests_no_longer_fit(stream):
     simulation = Simulation(market(20), NOW, stream)
     async with simulation.connected() as exchange:
         await exchange.check_symbol(stream.symbol)
-        await exchange.fetch_bars(stream, START, 50)
-        before = exchange._rate_limit._free_at
-        await exchange.fetch_bars(stream, START, 50)
-        fit = int(60.0001 / (exchange._rate_limit._free_at - before))
 
-    elsewhere = [stream._replace(exchange="gate")] * 9999
-    assert overload(exchange, [stream] * fit + elsewhere) is None
-    assert overload(exchange, [stream._replace(timeframe="5m")] * fit * 5) is None
-    assert f"these {fit + 1} streams need {fit + 1}," in overload(exchange, [stream] * (fit + 1))
+        async def seconds(request):
+            limit = exchange.transport.rate_limit
+            before = limit._all_paid_at = simulation.clock.elapsed
+            limit._free_at = limit._spare_paid_at = before
+            await request
+            return limit._all_paid_at - before
+
+        bar = await seconds(exchange.fetch_bars(stream, START, 50))
+        quote = await seconds(exchange.fetch_quote(stream.symbol))
+        funding = await seconds(exchange.fetch_funding(stream.symbol, 0)) / 60
+
+    def streams(count, timeframe="1m"):
+        symbols = (stream.symbol.replace("ETH", f"A{n}") for n in range(int(count)))
+        return [Stream(stream.exchange, symbol, timeframe) for symbol in symbols]
+
+    each, shared = (quote, 0) if stream.exchange == "coinbase" else (0, quote)
+    fit = (60 - shared) / (bar + funding + each)
+    elsewhere = [stream._replace(exchange="elsewhere")] * 9999
+    assert overload(exchange, streams(fit * 0.99) + elsewhere) is None
+    assert overload(exchange, streams(fit * 4, "5m")) is None
+    assert f"{stream.exchange}'s rate limit" in overload(exchange, streams(fit * 1.01 + 1))
 
 
 @pytest.mark.parametrize("name", ["binance", "okx", "bybit", "kraken"])

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from paperpace.demo.faults import FAULTS, page
-from parts.markets import MINUTE, market
+from parts.faults import FAULTS, page
+from parts.markets import market
 from parts.simulation import STREAM, STREAMS, Simulation, during, first
 
 BARS = market(200)
@@ -37,7 +37,7 @@ async def test_the_streams_of_an_exchange_that_is_down_share_one_back_off():
     assert max(each[-1] for each in delays.values()) < 35
 
 
-@pytest.mark.parametrize("name", ["unavailable", "forbidden", "geo-block", "delisted", "no rows"])
+@pytest.mark.parametrize("name", ["unavailable", "geo-block", "delisted", "no rows"])
 async def test_streams_that_keep_failing_never_hold_up_one_that_works(name):
     simulation = Simulation(BARS, NOW, others=MANY[:5])
     hiccup = during(TIME[108], TIME[108] + 2100, page(503))
@@ -52,14 +52,47 @@ async def test_streams_that_keep_failing_never_hold_up_one_that_works(name):
     assert simulation.errors.total() > 20
 
 
-async def test_a_403_from_bybit_may_be_a_ban_and_so_pauses_all_of_its_streams():
-    bybit = STREAMS[3]
-    others = [stream._replace(exchange="bybit") for stream in MANY[:3]]
-    simulation = Simulation(BARS, NOW, bybit, others)
-    simulation.faults["bars"] = during(TIME[101], TIME[101] + MINUTE, page(403))
+@pytest.mark.parametrize(("stream", "most"), [(STREAM, 5), (STREAMS[3], 1)])
+async def test_a_403_that_is_a_ban_pauses_all_streams_and_is_not_blamed_on_the_country(
+    stream, most
+):
+    others = [other._replace(exchange=stream.exchange) for other in MANY[:3]]
+    simulation = Simulation(BARS, NOW, stream, others)
+    simulation.faults["bars"] = during(TIME[101], TIME[111], page(403))
 
-    async with simulation.following(bybit, *others):
-        await simulation.clock.sleep(2 * 60)
+    async with simulation.following(stream, *others) as delays:
+        await simulation.clock.sleep(5 * 60)
+        outage = simulation.exchange.health.outage
+        await simulation.clock.sleep(12 * 60)
 
-    refused = [time for time in simulation.times_asked("bars") if TIME[101] < time < TIME[102]]
-    assert np.diff(refused).min() > 370
+    refused = {
+        time // 500 for time in simulation.times_asked("bars") if TIME[101] < time < TIME[111]
+    }
+    assert 1 <= len(refused) <= most
+    assert outage.reason.endswith("(HTTP 403: its firewall blocks this address)")
+    assert max(each[-1] for each in delays.values()) < 3
+
+
+@pytest.mark.parametrize("count", [1, 3])
+async def test_health_says_since_when_the_exchange_is_down_and_why(count):
+    simulation = Simulation(BARS, NOW, MANY[0], MANY)
+    simulation.faults["bars"] = during(TIME[101], TIME[104], page(503))
+    seen = []
+    async with simulation.following(*MANY[:count]):
+        for _ in range(3):
+            seen.append(simulation.exchange.health.outage)
+            await simulation.clock.sleep(150)
+
+    reason = "binanceusdm cannot be reached (HTTP 503)"
+    assert seen == [None, (pytest.approx(TIME[101] + 2000, abs=50), "unreachable", reason), None]
+
+
+async def test_one_stream_that_keeps_failing_is_no_outage():
+    simulation = Simulation(BARS, NOW, MANY[0], MANY)
+    broken = during(TIME[101], TIME[199], page(503))
+    simulation.faults["bars"] = lambda call: broken(call) if call.stream == MANY[1] else None
+    async with simulation.following(*MANY[:2]):
+        for _ in range(20):
+            await simulation.clock.sleep(10)
+            assert simulation.exchange.health.outage is None
+    assert simulation.errors["unreachable"] > 5

@@ -8,7 +8,7 @@ from contextlib import closing
 import numpy as np
 
 from paperpace.config.settings import Settings
-from paperpace.demo.faults import FAULTS, Fault, page
+from paperpace.demo.faults import Fault
 from paperpace.journal.reader import Reader
 from paperpace.journal.writer import writing
 from paperpace.live.committer import Committer
@@ -16,6 +16,7 @@ from paperpace.live.runner import Runner, Shared
 from paperpace.live.workers import Workers
 from paperpace.research.verify import difference
 from paperpace.status import Board
+from parts.faults import FAULTS, page
 from parts.markets import MINUTE, market, replayed
 from parts.simulation import STREAMS, Simulation, on
 

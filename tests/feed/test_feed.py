@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
-from paperpace.demo.faults import FAULTS, Fault, altered, page, without
+from paperpace.demo.faults import Fault
 from paperpace.exchange import quirks as venues
 from paperpace.feed.feed import Feed
 from paperpace.times import DAY
+from parts.faults import FAULTS, altered, page, without
 from parts.markets import MINUTE, market
 from parts.simulation import (
     DEEP_STREAMS,
@@ -278,7 +279,7 @@ async def test_a_restart_beyond_the_venues_reach_says_how_many_bars_are_lost(log
 
 
 async def test_a_venue_that_refuses_to_reach_far_back_is_not_asked_to(monkeypatch):
-    monkeypatch.setitem(venues.VENUES, "binanceusdm", venues.Venue(depth=500))
+    monkeypatch.setitem(venues._QUIRKS, "binanceusdm", venues.Quirks(depth=500))
     simulation = Simulation(BARS, NOW)
     simulation.faults["bars"] = lambda call: (
         page(400) if int(call.request.query["startTime"]) < call.now - 510 * MINUTE else None

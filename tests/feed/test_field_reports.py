@@ -7,10 +7,11 @@ import aiohttp
 import numpy as np
 import pytest
 
-from paperpace.demo.faults import FAULTS, Fault, altered, page, without
+from paperpace.demo.faults import Fault
 from paperpace.exchange.capacity import overload
 from paperpace.feed.feed import Feed
 from paperpace.times import DAY, format_time
+from parts.faults import FAULTS, altered, page, without
 from parts.markets import MINUTE, market
 from parts.simulation import STREAM, STREAMS, Simulation, during, first, in_turn, on
 

@@ -15,6 +15,7 @@ from paperpace.exchange.client import Exchange
 from paperpace.feed.feed import Feed
 from paperpace.stream import Stream
 from paperpace_strategies.features.bars import NO_BARS, joined
+from parts.venues import VENUES
 
 STREAM = Stream("binanceusdm", "ETH/USDT:USDT", "1m")
 STREAMS = [
@@ -77,6 +78,8 @@ class SimulatedClock(Clock):
 
     def _look(self):
         self._looking = False
+        while self._alarms and self._alarms[0][-1].done():
+            heapq.heappop(self._alarms)
         if self._alarms and not self._in_flight:
             if not asyncio.get_running_loop()._ready:  # Every task is waiting.
                 self._ring()
@@ -102,12 +105,12 @@ class Simulation:
         self.taken = self.revised = NO_BARS
         self.delays = []
         self._stream, self._settings = stream, settings
-        self._stand_in = StandIn(dict.fromkeys([stream, *others], bars), self.clock.true_now)
-        self._stand_in.fault = self._fault
+        self.stand_in = StandIn(dict.fromkeys([stream, *others], bars), self.clock.true_now, VENUES)
+        self.stand_in.fault = self._fault
 
     @asynccontextmanager
     async def connected(self):
-        async with self._stand_in.serving() as url:
+        async with self.stand_in.serving() as url:
             settings = ExchangeSettings(base_url=url, **self._settings)
             self.exchange = Exchange(self._stream.exchange, settings, self.clock)
             client = self.exchange._client

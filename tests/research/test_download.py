@@ -7,12 +7,13 @@ import time
 import numpy as np
 import pytest
 
-from paperpace.demo.faults import FAULTS, Fault, altered, page
+from paperpace.demo.faults import Fault
 from paperpace.demo.stand_in import StandIn
 from paperpace.errors import FatalError, InputError
 from paperpace.research.download import Download
 from paperpace.times import format_time
 from paperpace_strategies.features.bars import BAR
+from parts.faults import FAULTS, altered, page
 from parts.machine import until
 from parts.markets import MINUTE, csv_text, market
 from parts.process import running

@@ -1,11 +1,11 @@
 """What can go wrong with a reply. Each fault works on every venue, in that venue's format."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from aiohttp import web
 
-from paperpace.demo.venues.venue import Endpoint, Row, Venue
+from paperpace.demo.venue import BarRow, Endpoint, Listing, Venue
 from paperpace.stream import Stream
 from paperpace.times import DAY
 
@@ -25,8 +25,10 @@ class Fault(NamedTuple):
 
     age: int = 0
     """Answer as things stood this many milliseconds ago, like a cache or a lagging server."""
-    rows: Callable[[list[Row]], list[Row]] = list
-    """Change the bars, which are given oldest first."""
+    rows: Callable[[list[Any]], list[Any]] = list
+    """Change the bars, quotes or funding rates, which are given oldest first."""
+    listings: Callable[[list[Listing]], list[Listing]] = list
+    """Change the list of markets."""
     reply: Callable[[Call], web.Response] | None = None
     """Send this instead."""
     delay: Callable[[], Awaitable[object]] | None = None
@@ -42,12 +44,12 @@ def without(*times: int) -> Fault:
     return Fault(rows=lambda rows: [row for row in rows if row.time not in times])
 
 
-def altered(changes: Mapping[int, Callable[[Row], Row]]) -> Fault:
+def altered(changes: Mapping[int, Callable[[BarRow], BarRow]]) -> Fault:
     """Change the bars that open at these times: revise them, or make them invalid."""
     return Fault(rows=lambda rows: [changes[r.time](r) if r.time in changes else r for r in rows])
 
 
-def _each(change: Callable[[Row], Row]) -> Fault:
+def _each(change: Callable[[BarRow], BarRow]) -> Fault:
     return Fault(rows=lambda rows: [change(row) for row in rows])
 
 
@@ -58,7 +60,7 @@ def _hang_up(call: Call) -> web.Response:
     return web.Response()
 
 
-def _with_a_later_row(rows: list[Row]) -> list[Row]:
+def _with_a_later_row(rows: list[BarRow]) -> list[BarRow]:
     return rows + [row._replace(time=row.time + 2800 * DAY) for row in rows[-1:]]
 
 

@@ -11,7 +11,7 @@ from paperpace_strategies.features.samples import Floats
 _VOLATILITY = 0.001
 
 
-class Market(NamedTuple):
+class EchoMarket(NamedTuple):
     bars: Bars
     lean: Floats
     """The part of each bar's return that was settled before it opened, in standard deviations."""
@@ -21,7 +21,7 @@ class Market(NamedTuple):
         return np.array([math.erfc(-lean / math.sqrt(2)) / 2 for lean in self.lean.tolist()])
 
 
-def echo_market(echo: Floats, *, period: int, start: int, seed: int) -> Market:
+def echo_market(echo: Floats, *, period: int, start: int, seed: int) -> EchoMarket:
     """One bar for each echo. A positive one makes a trend, and a negative one a reversal."""
     count = len(echo)
     shocks, upper, lower, activity = np.random.default_rng(seed).standard_normal((count + 1, 4)).T
@@ -34,7 +34,7 @@ def echo_market(echo: Floats, *, period: int, start: int, seed: int) -> Market:
     bars["high"] = np.maximum(prices[:-1], prices[1:]) * (1 + _VOLATILITY / 2 * abs(upper[1:]))
     bars["low"] = np.minimum(prices[:-1], prices[1:]) * (1 - _VOLATILITY / 2 * abs(lower[1:]))
     bars["volume"] = 1000 * np.exp((activity[1:] + abs(shocks[1:])) / 2)
-    return Market(bars, lean)
+    return EchoMarket(bars, lean)
 
 
 def alternating(count: int, strength: float) -> Floats:

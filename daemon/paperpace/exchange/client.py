@@ -1,40 +1,33 @@
-"""The only door to an exchange: three public read calls, on a client with no credentials."""
+"""The only door to an exchange: a few public read calls, on a client with no credentials."""
 
 import asyncio
-import math
 import re
-from collections.abc import Awaitable, Callable, Hashable, Mapping
+from collections.abc import Awaitable, Callable, Hashable
+from contextlib import suppress
 from functools import partial
-from http import HTTPStatus
 from typing import Any
-from urllib.parse import urlsplit
 
 import ccxt.async_support as ccxt
-import structlog
 
 from paperpace.clock import Clock
 from paperpace.config.settings import ExchangeSettings
 from paperpace.errors import InputError
-from paperpace.exchange.clock import ExchangeClock
-from paperpace.exchange.errors import FeedError, feed_error, kind_of_status
-from paperpace.exchange.markets import Markets
-from paperpace.exchange.outage import Outage
-from paperpace.exchange.quirks import VENUES, Venue
-from paperpace.exchange.rate_limit import PausedError, RateLimit
+from paperpace.exchange.errors import FeedError
+from paperpace.exchange.funding import Funding, FundingHistory
+from paperpace.exchange.markets import Markets, MarketTerms, market_types
+from paperpace.exchange.outage import OutageWatch
+from paperpace.exchange.quotes import Quote, QuoteFault, Quotes
 from paperpace.exchange.rows import parse_rows
-from paperpace.health import ErrorKind, ExchangeHealth
-from paperpace.logs import Reminders
+from paperpace.exchange.transport import Transport
 from paperpace.stream import Stream
-from paperpace.times import SECOND, format_time
+from paperpace.times import SECOND
 from paperpace_strategies.choices import unknown
 from paperpace_strategies.features.bars import Bars
 
-log = structlog.get_logger(__name__)
-
 _SMALLEST_PAGE, _LARGEST_PAGE = 100, 1000
-_BAN_SECONDS = 30  # A longer pause is told to the user.
-_FAR_FUTURE = 10**13  # A later time is in the wrong unit.
+_SHORTEST_SPAN = 10
 _TIMEFRAME = re.compile(r"\d+[smhd]|1w")
+_LOADS_BEFORE_UNKNOWN, _SECONDS_BETWEEN_LOADS = 2, 1
 
 
 def check_exchange(name: str) -> None:
@@ -47,173 +40,153 @@ class Exchange:
 
     def __init__(self, name: str, settings: ExchangeSettings, clock: Clock) -> None:
         check_exchange(name)
-        self._client = client = getattr(ccxt, name)()
+        self.transport = transport = Transport(getattr(ccxt, name), settings, clock)
+        self._client = client = transport.client
         if not client.has.get("fetchOHLCV") or not client.timeframes:
             raise InputError(f"{name} offers no bars through ccxt; choose another exchange")
-        self.venue = venue = VENUES.get(name, Venue())
+        self.name, self.quirks = name, transport.quirks
+        self.clock, self.health = transport.clock, transport.health
         patience = settings.patience_seconds
-
-        self.name = name
         self.settle = round(settings.settle_seconds * SECOND)
-        self.patience = round((venue.patience_seconds if patience is None else patience) * SECOND)
-        self.clock = ExchangeClock(clock, self._fetch_time if client.has["fetchTime"] else None)
-        self.health = ExchangeHealth(clock_offset_seconds=lambda: self.clock.offset_seconds)
-        self.longest_pause_seconds = math.inf
-        """Calls fail rather than wait out a longer one."""
-        self._rate_limit = RateLimit(clock, venue.burst_seconds)
-        self._ban_ends = 0
-        self._reminders = Reminders(clock)
-        self._outage = Outage(clock)
-        self._markets = Markets(client, lean=venue.lean_markets)
+        self.patience = round(
+            (self.quirks.patience_seconds if patience is None else patience) * SECOND
+        )
+        self._host_clock = clock
+        self._outage = OutageWatch(clock, self.health)
+        self._markets = Markets(client, clock, lean=self.quirks.lean_markets)
         self._loading = asyncio.Lock()
-
-        client.throttle = self._throttle
-        client.on_rest_response = self._inspect
-        client.fetch = partial(self._insist_on_json, client.fetch)
-        client.milliseconds = self.clock.now  # Some venues' requests are built from the time.
-        client.seconds = lambda: self.clock.now() // SECOND
-        if settings.proxy:
-            client.httpsProxy = str(settings.proxy.get_secret_value())
-        if settings.base_url:
-            origin = str(settings.base_url).rstrip("/")
-            client.urls["api"] = _moved(client.urls["api"], origin)
+        self._quotes = Quotes(transport, clock, lambda: self._bars_pending)
+        self._funding = FundingHistory(transport, clock)
+        self._bars_pending = 0
+        self._longest_replies: dict[Stream, int] = {}  # In periods.
 
     async def close(self) -> None:
+        self._quotes.cancel()
         await self._client.close()
 
     @property
     def ban(self) -> str | None:
-        """While a long Retry-After holds all requests back, until when."""
-        return str(self._paused(self._ban_ends)) if self.clock.now() < self._ban_ends else None
+        """While a long pause holds all requests back, until when."""
+        return self.transport.ban
 
     @property
-    def poll_seconds(self) -> float:
-        """How much of the rate limit one short request for bars uses up."""
-        return self._rate_limit.charge(self._seconds(self.venue.poll_cost))
+    def longest_pause_seconds(self) -> float:
+        """Calls fail rather than wait out a longer one."""
+        return self.transport.longest_pause_seconds
 
-    def check_timeframe(self, timeframe: str) -> None:
-        offered = [name for name in self._client.timeframes if _TIMEFRAME.fullmatch(name)]
-        if timeframe not in offered:
-            raise InputError(unknown(f"{self.name} timeframe", timeframe, offered))
+    @longest_pause_seconds.setter
+    def longest_pause_seconds(self, seconds: float) -> None:
+        self.transport.longest_pause_seconds = seconds
+
+    def bad_reply(self, detail: str) -> FeedError:
+        """Count and log a fault in a reply. Raise the result if the rest of it is of no use."""
+        return self.transport.bad_reply(detail)
+
+    def timeframes(self, symbol: str | None = None) -> list[str]:
+        """Where they differ by type of market, ccxt keeps a table for each in one of two places."""
+        options, table = self._client.options, self._client.timeframes
+        if symbol:
+            tables = options.get("timeframes") or options.get("fetchOHLCV", {}).get("timeframes")
+            types = ["spot"] if "spot" in market_types(symbol) else ["swap", "contract", "future"]
+            table = next((tables[name] for name in types if name in (tables or ())), table)
+        return [name for name, id_ in table.items() if id_ and _TIMEFRAME.fullmatch(name)]
+
+    def check_timeframe(self, timeframe: str, symbol: str | None = None) -> None:
+        if timeframe not in (offered := self.timeframes(symbol)):
+            raise InputError(unknown(f"{symbol or self.name} timeframe", timeframe, offered))
 
     async def check_symbol(self, symbol: str) -> None:
         """Load the markets of the symbol's type, once for all streams, and look for the symbol."""
-        if self._markets.missing_types(symbol):
-            async with self._loading:
-                types = self._markets.missing_types(symbol)
-                load = partial(self._markets.load, types)
-                if types and not await self._call_in_turn("markets", load):
-                    raise self.bad_reply("no markets are listed")
-        if symbol not in self._markets.symbols:
-            raise InputError(unknown(f"{self.name} symbol", symbol, self._markets.symbols))
+        markets = self._markets
+        if symbol in markets.symbols:
+            return
+        async with self._loading:
+            while symbol not in markets.symbols:
+                if markets.loads(symbol) >= _LOADS_BEFORE_UNKNOWN and not markets.is_old(symbol):
+                    raise InputError(unknown(f"{self.name} symbol", symbol, markets.symbols))
+                if markets.loads(symbol):
+                    await self._host_clock.sleep(_SECONDS_BETWEEN_LOADS)
+                await self._load_markets(symbol)
 
-    def page_size(self, symbol: str) -> int:
+    def terms(self, symbol: str) -> MarketTerms:
+        """Of a symbol that has been checked."""
+        return self._markets.terms(symbol)
+
+    async def is_inactive(self, symbol: str) -> bool:
+        """Whether the market is delisted or suspended, by a list that is at most minutes old."""
+        if self._markets.is_old(symbol) and not self._loading.locked():
+            async with self._loading:
+                with suppress(FeedError):
+                    await self.transport.call(partial(self._markets.load, symbol))
+        return self._markets.is_inactive(symbol)
+
+    def page_size(self, stream: Stream) -> int:
         """The most bars to ask for at once."""
-        limit = self.venue.page_size or self._client.feature_value(symbol, "fetchOHLCV", "limit")
-        return min(limit or _SMALLEST_PAGE, _LARGEST_PAGE)
+        if known := self._known_page(stream):
+            return known
+        declared = self._client.feature_value(stream.symbol, "fetchOHLCV", "limit")
+        return min(declared or _SMALLEST_PAGE, _LARGEST_PAGE)
+
+    def known_span(self, stream: Stream) -> int:
+        """How many periods an empty page says anything about. ccxt declares too many for some."""
+        return self._known_page(stream) or self._longest_replies.get(stream, _SHORTEST_SPAN)
 
     async def fetch_bars(self, stream: Stream, since: int, limit: int) -> Bars:
         """The valid bars in one reply, oldest first and each once. The last may be forming."""
-        rows = await self._call_in_turn(
-            stream, lambda: self._client.fetch_ohlcv(stream.symbol, stream.timeframe, since, limit)
-        )
+        request = partial(self._client.fetch_ohlcv, stream.symbol, stream.timeframe, since)
+        if self.quirks.contracts_by_window and not self.terms(stream.symbol).spot:
+            request = partial(request, None, {"until": since + limit * stream.period - 1})
+        else:
+            request = partial(request, limit)
+        longest = self._longest_replies.setdefault(stream, _SHORTEST_SPAN)
+        self._bars_pending += 1
+        try:
+            rows = await self._call_in_turn(stream, request, history=True)
+        finally:
+            self._bars_pending -= 1
         bars, rejected = parse_rows(rows)
         if rejected:
             self.bad_reply(f"{rejected} of {len(rows)} {stream.symbol} rows are invalid")
             if len(rows) >= limit:  # ccxt may have cut off a row that contradicts the last.
                 bars = bars[bars["time"] != rows[-1][0]]
+        if len(times := bars["time"][bars["time"] < since + limit * stream.period]):
+            span = int(times[-1] - times[0]) // stream.period + 1
+            self._longest_replies[stream] = max(longest, span)
         return bars
 
-    def bad_reply(self, detail: str) -> FeedError:
-        """Count and log a fault in a reply. Raise the result if the rest of it is of no use."""
-        return self._counted(FeedError(self.name, ErrorKind.BAD_REPLY, detail))
+    async def fetch_quote(self, symbol: str) -> Quote | QuoteFault:
+        """From a request sent after this call, and after all waiting requests for bars."""
+        if self._markets.is_inactive(symbol):  # It could spoil the request for the others.
+            return QuoteFault.MISSING
+        return await self._quotes.fetch(symbol)
 
-    async def _fetch_time(self) -> int:
-        time = await self._call(self._client.fetch_time())
-        if not isinstance(time, int) or not 0 < time < _FAR_FUTURE:
-            raise self.bad_reply("the time is missing")
-        return time
+    async def fetch_funding(self, symbol: str, after: int) -> list[Funding]:
+        """Every rate settled later than `after`, oldest first and each once."""
+        if not (self.terms(symbol).perpetual and self._client.has.get("fetchFundingRateHistory")):
+            return []
+        return await self._funding.fetch(symbol, after)
 
-    async def _call_in_turn(self, caller: Hashable, request: Callable[[], Awaitable[Any]]) -> Any:
+    def _known_page(self, stream: Stream) -> int | None:
+        quirks = self.quirks
+        if "spot" in market_types(stream.symbol):
+            return quirks.spot_page
+        if quirks.contract_page and quirks.longest_contract_page:
+            return min(quirks.contract_page, quirks.longest_contract_page // stream.period)
+        return quirks.contract_page
+
+    async def _load_markets(self, symbol: str) -> None:
+        if not await self._call_in_turn("markets", partial(self._markets.load, symbol)):
+            raise self.bad_reply("no markets are listed")
+
+    async def _call_in_turn(
+        self, caller: Hashable, request: Callable[[], Awaitable[Any]], *, history: bool = False
+    ) -> Any:
         await self._outage.turn(caller)
         try:
-            reply = await self._call(request())
+            reply = await self.transport.call(request, history=history)
         except FeedError as error:
-            self._outage.failed(caller, error.kind)
+            alone = len({stream.symbol for stream in self._longest_replies}) <= 1
+            self._outage.failed(caller, error, self.clock.now(), alone=alone)
             raise
         self._outage.succeeded(caller)
         return reply
-
-    async def _call(self, request: Awaitable[Any]) -> Any:
-        try:
-            reply = await request
-        except Exception as cause:
-            raise self._counted(feed_error(self.name, cause)) from None
-        self._rate_limit.accepted()
-        return reply
-
-    def _seconds(self, cost: float) -> float:
-        """ccxt counts costs in units of the exchange's `rateLimit`."""
-        seconds: float = cost * self._client.rateLimit / SECOND
-        return seconds
-
-    async def _throttle(self, cost: float) -> None:
-        try:
-            await self._rate_limit.wait(self._seconds(cost), self.longest_pause_seconds)
-        except PausedError:
-            raise self._paused(self._pause_ends()) from None
-
-    def _pause_ends(self) -> int:
-        return self.clock.now() + round(self._rate_limit.pause_seconds * SECOND)
-
-    def _paused(self, until: int) -> FeedError:
-        return FeedError(self.name, ErrorKind.RATE_LIMITED, f"none until {format_time(until)}")
-
-    def _obey(self, retry_after: str) -> None:
-        self._rate_limit.obey(retry_after, self.clock.now() / SECOND)
-        if self._rate_limit.pause_seconds > _BAN_SECONDS:
-            known, self._ban_ends = self.ban, self._pause_ends()
-            if not known:
-                log.warning(self.ban, exchange=self.name)
-
-    def _inspect(
-        self,
-        status: int,
-        reason: str,
-        url: str,
-        method: str,
-        headers: Mapping[str, str],
-        body: str,
-        *request: object,
-    ) -> str:
-        """See each reply before ccxt does: its exceptions carry neither status nor headers."""
-        for header, value in headers.items():
-            if header.lower() == "retry-after":
-                self._obey(value)
-        if status == HTTPStatus.FORBIDDEN and self.venue.bans_with_403:
-            self._rate_limit.refused()
-        if kind := kind_of_status(status):
-            raise FeedError(self.name, kind, f"HTTP {status}")
-        return body.strip()
-
-    async def _insist_on_json(self, fetch: Callable[..., Awaitable[Any]], *request: object) -> Any:
-        """ccxt would read an error page or a broken body as "no bars", which looks like a gap."""
-        reply = await fetch(*request)
-        if not isinstance(reply, dict | list) and not str(reply).isdigit():
-            raise FeedError(self.name, ErrorKind.BAD_REPLY, "it is not JSON")
-        return reply
-
-    def _counted(self, error: FeedError) -> FeedError:
-        self.health.errors[error.kind] += 1
-        if error.kind is ErrorKind.RATE_LIMITED:
-            self._rate_limit.refused()
-        if self._reminders.due(error.kind):
-            log.warning(f"{error}; retrying", exchange=self.name, kind=error.kind.value)
-        return error
-
-
-def _moved(urls: Any, origin: str) -> Any:
-    """Replace the scheme and host of each URL in ccxt's nested table, keeping the path."""
-    if isinstance(urls, dict):
-        return {key: _moved(url, origin) for key, url in urls.items()}
-    return origin + urlsplit(urls).path if isinstance(urls, str) else urls

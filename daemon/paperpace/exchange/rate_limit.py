@@ -1,14 +1,13 @@
 """Spacing out the requests that all streams make to one exchange."""
 
+import asyncio
 import math
-from datetime import UTC
-from email.utils import parsedate_to_datetime
 
 from paperpace.backoff import Backoff
 from paperpace.clock import Clock
 
 _MINUTE = 60
-_LONGEST_BAN_SECONDS = 3 * 86_400
+_LONGEST_PAUSE_SECONDS = 3 * 86_400
 
 
 class PausedError(Exception):
@@ -16,13 +15,20 @@ class PausedError(Exception):
 
 
 class RateLimit:
-    """Takes the place of ccxt's throttle, which cannot pause and is misled by a clock step."""
+    """Takes the place of ccxt's throttle, which cannot pause and is misled by a clock step.
+
+    Quotes and funding use only what requests for bars leave spare. A request for bars never
+    waits for one of them: the next spare request waits the longer instead.
+    """
 
     def __init__(self, clock: Clock, burst_seconds: float) -> None:
         self._clock = clock
         self._burst = burst_seconds
         self._free_at = self._paused_until = -math.inf
+        self._all_paid_at = self._spare_paid_at = -math.inf
+        self._spare_queue = asyncio.Lock()
         self._backoff = Backoff(longest_seconds=300)
+        self._refusals = 0
 
     def charge(self, cost_seconds: float) -> float:
         """A little extra, so that a burst and the minute after it still fit in the limit."""
@@ -41,32 +47,36 @@ class RateLimit:
             now = self._clock.monotonic()
             turn = max(self._free_at, self._paused_until, now - self._burst)
             self._free_at = turn + self.charge(cost_seconds)
+            self._all_paid_at = max(self._all_paid_at, turn) + self.charge(cost_seconds)
             if turn > now:
                 await self._clock.sleep(turn - now)
             if not self.pause_seconds:
                 return
 
-    def obey(self, retry_after: str, now_seconds: float) -> None:
-        """Pause for as long as a Retry-After header asks, in seconds or until a date."""
-        try:
-            seconds = float(retry_after)
-        except ValueError:
-            try:
-                date = parsedate_to_datetime(retry_after)
-            except ValueError:
-                return
-            seconds = date.replace(tzinfo=date.tzinfo or UTC).timestamp() - now_seconds
-        if seconds > 0:
-            self._pause(min(seconds, _LONGEST_BAN_SECONDS))
+    async def wait_for_spare(self, cost_seconds: float) -> None:
+        """The same for a request that gives way to all others. It never goes in a burst."""
+        async with self._spare_queue:
+            while (remaining := self._spare_at - self._clock.monotonic()) > 0:
+                await self._clock.sleep(remaining)
+            now, charge = self._clock.monotonic(), self.charge(cost_seconds)
+            self._all_paid_at = max(self._all_paid_at, now - self._burst) + charge
+            self._spare_paid_at = now + charge
 
-    def refused(self) -> None:
+    def pause(self, seconds: float) -> None:
+        until = self._clock.monotonic() + min(seconds, _LONGEST_PAUSE_SECONDS)
+        self._paused_until = max(self._paused_until, until)
+
+    def refused(self, pauses: tuple[float, ...] = ()) -> None:
         """Pause, for longer each time. Requests that were already in flight count as one."""
         if not self.pause_seconds:
-            self._pause(self._backoff.next())
+            self._refusals += 1
+            self.pause(pauses[: self._refusals][-1] if pauses else self._backoff.next())
 
     def accepted(self) -> None:
         if not self.pause_seconds:
             self._backoff.reset()
+            self._refusals = 0
 
-    def _pause(self, seconds: float) -> None:
-        self._paused_until = max(self._paused_until, self._clock.monotonic() + seconds)
+    @property
+    def _spare_at(self) -> float:
+        return max(self._all_paid_at, self._spare_paid_at, self._paused_until)

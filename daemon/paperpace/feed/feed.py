@@ -44,6 +44,7 @@ class Feed:
         Raises `InputError` if the exchange does not list the symbol.
         """
         exchange = self._exchange
+        exchange.check_timeframe(self._stream.timeframe, self._stream.symbol)
         await self._persist(lambda: exchange.check_symbol(self._stream.symbol))
         await exchange.clock.measure_if_due()
         return exchange.clock.now() - exchange.settle - self._stream.period + 1
@@ -87,7 +88,7 @@ class Feed:
             bars, found = joined(earlier, bars), found + len(earlier)
         if found < count and history and len(bars):
             # Elsewhere, it only means that the market is younger than that.
-            (log.warning if self._exchange.venue.shallow else log.info)(
+            (log.warning if self._exchange.quirks.shallow else log.info)(
                 "the history is shorter than asked: the exchange gives no earlier bars",
                 **self._stream._asdict(),
                 first_bar=format_time(int(bars["time"][0])),

@@ -48,7 +48,7 @@ class Poller:
         pages_ahead: int = 0,
     ) -> None:
         self._exchange, self._stream, self._period, self._end = exchange, stream, stream.period, end
-        self._pages = Pages(self._period, exchange.page_size(stream.symbol), exchange.venue.depth)
+        self._pages = Pages(self._period, exchange.page_size(stream), exchange.quirks.depth)
         self._replies = ReadAhead(exchange, stream, pages_ahead, end)
         self._holes = Holes(self._period)
         self._recent, self._unconfirmed = Recent(taken), taken

@@ -115,7 +115,7 @@ class Download:
         ours = bars[-_COMPARED_BARS:].tolist()
         span = self._feed.span(ours[0][0], ours[-1][0] + 1)
         theirs = {bar async for page in span for bar in page.tolist()}
-        if not theirs and not self._exchange.venue.shallow:  # That says nothing against ours.
+        if not theirs and not self._exchange.quirks.shallow:  # That says nothing against ours.
             raise self._exchange.bad_reply(
                 f"it gives no bars around {format_time(ours[-1][0])}, where those saved end"
             )

@@ -1,12 +1,11 @@
 """Coinbase: every bar of a fixed window, in seconds and newest first. A long window is refused."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from aiohttp import web
 
-from paperpace.demo.venues.venue import Endpoint, Market, Row, between, number
-from paperpace.times import SECOND, format_duration
-from paperpace_strategies.features.bars import Bars
+from paperpace.demo.venue import Endpoint, between, number
+from paperpace.times import SECOND, format_duration, format_time
 
 _PRODUCTS = "/api/v3/brokerage/market/products"
 _LONGEST_WINDOW = 350
@@ -23,47 +22,59 @@ _GRANULARITIES = {
 
 
 class Coinbase:
-    routes: Mapping[str, Endpoint] = {
+    routes: Mapping = {
         _PRODUCTS: Endpoint.MARKETS,
         "/v2/time": Endpoint.TIME,
         _PRODUCTS + "/{product}/candles": Endpoint.BARS,
+        "/api/v3/brokerage/market/product_book": Endpoint.QUOTES,
     }
 
-    def name(self, market: Market, period: int) -> tuple[str, ...]:
+    def name(self, market, period):
         return f"{market.base}-{market.quote}", _GRANULARITIES[format_duration(period)]
 
-    def wanted(self, request: web.Request) -> tuple[str, ...]:
+    def wanted(self, request):
         return request.match_info["product"], request.query.get("granularity", "")
 
-    def page(self, request: web.Request, begun: Bars, period: int, now: int) -> Bars:
+    def page(self, request, begun, period, now):
         first, last = (number(request, end, 0) * SECOND for end in ("start", "end"))
         if first > now or not 0 < last - first < _LONGEST_WINDOW * period:
             raise web.HTTPBadRequest(text="start and end are invalid")
         return between(begun, first, last)
 
-    def bars(self, request: web.Request, rows: Sequence[Row], period: int, now: int) -> object:
-        def written(row: Row) -> object:
+    def bars(self, request, rows, period, now):
+        def written(row):
             values = row._asdict()
             return {"start": str(values.pop("time") // SECOND), **values}
 
         return {"candles": [written(row) for row in reversed(rows)]}
 
-    def markets(self, request: web.Request, markets: Sequence[Market]) -> object:
+    def is_about(self, request, market):
+        return request.query["product_id"] == f"{market.base}-{market.quote}"
+
+    def quotes(self, request, rows):
+        book = {"bids": [], "asks": []}
+        for time, _, bid, ask in rows:
+            book["time"] = format_time(time)
+            book["bids"].append({"price": bid, "size": "1"})
+            book["asks"].append({"price": ask, "size": "1"})
+        return {"pricebook": book}
+
+    def markets(self, request, markets):
         spot = request.query.get("product_type", "SPOT") == "SPOT"
         return {"products": [_listed(market) for market in markets if spot]}
 
-    def time(self, now: int) -> object:
+    def time(self, now):
         return {"data": {"epoch": now // SECOND}}
 
-    def unknown_symbol(self) -> web.Response:
+    def unknown_symbol(self):
         error = {"error": "INVALID_ARGUMENT", "message": "ProductID is invalid"}
         return web.json_response(error, status=400)
 
-    def too_many_requests(self) -> web.Response:
+    def too_many_requests(self):
         return web.json_response({"error": "rate_limit_exceeded"}, status=429)
 
 
-def _listed(market: Market) -> object:
+def _listed(market):
     return {
         "product_id": f"{market.base}-{market.quote}",
         "base_currency_id": market.base,

@@ -14,13 +14,16 @@ class Endpoint(StrEnum):
     MARKETS = auto()
     TIME = auto()
     BARS = auto()
+    QUOTES = auto()
+    FUNDING = auto()
 
 
-class Market(NamedTuple):
+class Listing(NamedTuple):
     base: str
     quote: str
     settle: str
     """Empty on a spot market. Any other is a perpetual."""
+    active: bool = True
 
     @classmethod
     def of(cls, symbol: str) -> Self:
@@ -33,7 +36,7 @@ class Market(NamedTuple):
         return {"": "spot", self.base: "inverse"}.get(self.settle, "linear")
 
 
-class Row(NamedTuple):
+class BarRow(NamedTuple):
     """A bar on its way out. Its values are text, so a fault can put anything there."""
 
     time: int
@@ -48,11 +51,26 @@ class Row(NamedTuple):
         return self.open, self.high, self.low, self.close
 
 
+class QuoteRow(NamedTuple):
+    time: int
+    market: Listing
+    bid: str | None
+    ask: str | None
+
+
+class FundingRow(NamedTuple):
+    time: int
+    market: Listing
+    rate: str | None
+
+
 class Venue(Protocol):
+    """The public REST calls of an exchange."""
+
     @property
     def routes(self) -> Mapping[str, Endpoint]: ...
 
-    def name(self, market: Market, period: int) -> tuple[str, ...]:
+    def name(self, market: Listing, period: int) -> tuple[str, ...]:
         """What the venue calls a stream."""
 
     def wanted(self, request: web.Request) -> tuple[str, ...]:
@@ -61,9 +79,19 @@ class Venue(Protocol):
     def page(self, request: web.Request, begun: Bars, period: int, now: int) -> Bars:
         """Choose the bars to send, oldest first. May raise an HTTP error."""
 
-    def bars(self, request: web.Request, rows: Sequence[Row], period: int, now: int) -> object: ...
+    def bars(
+        self, request: web.Request, rows: Sequence[BarRow], period: int, now: int
+    ) -> object: ...
 
-    def markets(self, request: web.Request, markets: Sequence[Market]) -> object: ...
+    def is_about(self, request: web.Request, market: Listing) -> bool:
+        """Whether a request for quotes or funding takes in this market."""
+
+    def quotes(self, request: web.Request, rows: Sequence[QuoteRow]) -> object: ...
+
+    def funding(self, request: web.Request, settled: Sequence[FundingRow]) -> object:
+        """Choose from all the rates so far, which are given oldest first."""
+
+    def markets(self, request: web.Request, markets: Sequence[Listing]) -> object: ...
 
     def time(self, now: int) -> object: ...
 
