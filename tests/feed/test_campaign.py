@@ -6,6 +6,7 @@ from collections import Counter
 from contextlib import closing
 
 import numpy as np
+from paperpace.live.workers import Workers
 
 from paperpace.config.settings import Settings
 from paperpace.demo.faults import Fault
@@ -13,7 +14,6 @@ from paperpace.journal.reader import Reader
 from paperpace.journal.writer import writing
 from paperpace.live.committer import Committer
 from paperpace.live.runner import Runner, Shared
-from paperpace.live.workers import Workers
 from paperpace.research.verify import difference
 from paperpace.status import Board
 from parts.faults import FAULTS, page
