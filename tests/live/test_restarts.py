@@ -52,8 +52,8 @@ class Exchange:
 
     def assert_journal_holds(self, published):
         """The stored bars are the market's, each once, and no published forecast has changed."""
-        with Reader(self.folder / "data") as reader:
-            runs = {stream: reader.run(stream) for stream in reader.streams()}
+        reader = Reader(self.folder / "data")
+        runs = {stream: reader.run(stream) for stream in reader.streams()}
         for stream, run in runs.items():
             assert (run.bars == self.markets[stream][: len(run.bars)]).all()
             expected = replayed(run.bars, 1000)

@@ -47,6 +47,19 @@ def test_a_long_and_a_short_give_the_sums_worked_out_on_paper():
     assert found.slippage_bps == pytest.approx((100 + 10_000 / 110) / 2)
 
 
+def test_the_interval_and_the_sharpe_ratio_are_of_each_bars_return():
+    bars = bars_of((90, 100), (100, 102), (102, 101), (101, 104))
+    found = score(bars, fills=[Fill(MINUTE, "a", 0, 1, 100, 100, 0)])
+
+    returns = np.diff(np.log([100, 102, 101, 104]))
+    variance = 0.01 + (returns**2).sum()
+    radius = np.sqrt(variance * np.log(variance / (0.01 * 0.05**2)))
+    assert (found.profit.low, found.profit.high) == pytest.approx(
+        log(1.04) + np.r_[-radius, radius]
+    )
+    assert found.sharpe == pytest.approx(returns.mean() / returns.std() * np.sqrt(365 * 24 * 60))
+
+
 def test_a_fill_costs_its_fee_at_once_and_earns_nothing_of_the_bars_before_it():
     found = score(bars_of((50, 100)), fills=[Fill(MINUTE + 1, "a", 0, 1, 99, 101, 10)])
     assert (found.position, found.entry_price, found.slippage_bps) == (1, 101, None)

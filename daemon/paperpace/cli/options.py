@@ -1,12 +1,9 @@
 """Options that several commands take."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
-
-if TYPE_CHECKING:
-    from paperpace.journal.reader import Reader
 
 Config = Annotated[Path | None, Option(metavar="FILE", help="Settings, in TOML.")]
 Add = Annotated[
@@ -35,10 +32,3 @@ Timeframes = Annotated[
 OfExchange = Annotated[str | None, Option(metavar="ID", help="Only this exchange's streams.")]
 OfSymbol = Annotated[str | None, Option(metavar="S", help="Only this symbol's streams.")]
 OfTimeframe = Annotated[str | None, Option(metavar="T", help="Only streams of this timeframe.")]
-
-
-def journal_reader(config: Path | None, data_dir: Path | None) -> "Reader":
-    from paperpace.config.sources import load
-    from paperpace.journal.reader import Reader
-
-    return Reader(load(config, flags={"data_dir": data_dir}).data_dir)

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, HttpUrl, Secret, StringConstraints, 
 from paperpace.config.mqtt import MqttSettings
 from paperpace.config.notify import NotifySettings
 from paperpace.config.urls import ends_at_the_port
+from paperpace.errors import InputError
 from paperpace.stream import Stream
 from paperpace.times import parse_duration
 from paperpace_strategies.plan.line_up import Plan
@@ -94,6 +95,13 @@ class Settings(StreamPlan):
     def each_stream(self) -> list[Stream]:
         """The streams in the order given, each once."""
         return list(dict.fromkeys(own for table in self.streams for own in table.each_stream()))
+
+    def check_for_daemon(self) -> None:
+        if columns := self.columns:
+            raise InputError(
+                f"a feature reads the column {columns[0]!r}, which only a bar file has; "
+                "give it a function, or leave out the strategies that use it"
+            )
 
     def only(self, part: type[P]) -> P:
         """Without the other keys, some of which are secrets."""

@@ -33,6 +33,7 @@ class Finding(NamedTuple):
 
 async def check(settings: Settings, clock: Clock, *, notify: bool = False) -> list[Finding]:
     """With `notify`, it sends a test to each notification URL."""
+    settings.check_for_daemon()
     streams = settings.each_stream()
     async with exchanges_for(settings, clock) as exchanges:
         trials = {
@@ -66,8 +67,7 @@ def _folder(folder: Path) -> str:
         raise FatalError(f"cannot write in {nearest}: {error.strerror}") from None
     if not (folder / FILE_NAME).exists():
         return f"{folder / FILE_NAME} will be created"
-    with Reader(folder) as reader:
-        return f"{folder / FILE_NAME} opens; streams in it: {len(reader.streams())}"
+    return f"{folder / FILE_NAME} opens; streams in it: {len(Reader(folder).streams())}"
 
 
 async def _exchange(exchange: Exchange, streams: list[Stream], clock: Clock) -> str:

@@ -40,6 +40,7 @@ async def serve(
     settings: Settings, board: Board, clock: Clock, reloads: Reloads | None = None
 ) -> None:
     """Run until cancelled. Raises `FatalError` if there is no point going on."""
+    settings.check_for_daemon()
     async with AsyncExitStack() as stack:
         exchanges = Exchanges(clock)
         stack.push_async_callback(exchanges.close)
@@ -105,6 +106,7 @@ class _Service:
         """Nothing changes until the new settings have passed every check."""
         try:
             settings = self._without_restart(await asyncio.to_thread(load))
+            settings.check_for_daemon()
             exchanges = await self._check(settings, known=[*self._stored(), *self._board.statuses])
         except InputError as error:
             log.error(f"the new settings are refused, and the old ones stay: {error}")

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from paperpace.health import ErrorKind
 from paperpace.status import Condition, Status
-from paperpace.times import format_duration
 from paperpace.views.wording import format_minute
+from paperpace_strategies.evaluation.conclusion import listed, span_of
 
 
 class Label(NamedTuple):
@@ -46,14 +46,14 @@ def explanation(status: Status) -> str | None:
             due = _minute((status.last_bar or 0) + 2 * status.stream.period)
             return f"The bar that closed at {due} has not come, and is still being asked for."
         case Condition.STRATEGY_FAILED:
-            failed = ", ".join(name for name, own in status.strategies.items() if own.error)
-            return f"Bars are coming, but {failed} failed and makes no more forecasts."
+            failed = listed([name for name, own in status.strategies.items() if own.error])
+            return f"Bars are coming, but {failed} failed and stopped forecasting."
         case Condition.CATCHING_UP:
             return f"It has the bars up to {_minute(status.last_bar or 0)}, and is taking the rest."
         case Condition.WARMING_UP if not status.bars:
             return f"It is fetching the {status.warmup_bars:,} bars of the warm-up."
         case Condition.WARMING_UP:
-            left = format_duration((status.warmup_bars - status.bars) * status.stream.period)
+            left = span_of(status.warmup_bars - status.bars, status.stream.period)
             return (
                 f"It has {status.bars:,} of the warm-up's {status.warmup_bars:,} bars, "
                 f"so forecasts start in about {left}."

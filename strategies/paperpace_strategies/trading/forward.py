@@ -19,20 +19,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from pydantic import TypeAdapter
 
-from paperpace_strategies.evaluation.summary import Result
+from paperpace_strategies.evaluation.evidence import profit, sharpe
+from paperpace_strategies.evaluation.summary import Profit, Result
 from paperpace_strategies.features.bars import Bars
 from paperpace_strategies.state import State, Stateful
 from paperpace_strategies.trading.facts import Facts, Fill, Funding
-from paperpace_strategies.trading.rules import BPS
-
-_LEAST_LEFT = 1e-9  # Of the equity, after a short through a doubling.
-_YEAR = 365 * 86_400_000
-
-
-class Profit(Result):
-    total: float
-    low: float
-    high: float
+from paperpace_strategies.trading.rules import BPS, RUIN
 
 
 class ForwardScore(Result):
@@ -72,6 +64,7 @@ class _Trading:
     marked: float = 0.0
     """Log equity at the last close."""
     squares: float = 0.0
+    """Of each bar's log return."""
     bars: int = 0
 
     def trade(self, fill: Fill) -> None:
@@ -93,7 +86,7 @@ class _Trading:
     def _gain_at(self, price: float) -> float:
         if not self.position:
             return 0.0
-        return math.log(max(1 + self.position * (price / self.entry_price - 1), _LEAST_LEFT))
+        return math.log(max(1 + self.position * (price / self.entry_price - 1), RUIN))
 
 
 @dataclass(slots=True)
@@ -102,6 +95,9 @@ class _Account:
     """As the last bar left it."""
     waiting: deque[Fill] = field(default_factory=deque)
     """Fills in bars that have not been seen yet."""
+    first_end: int = 0
+    last_end: int = 0
+    """When the first and the last of the bars since the first fill ended."""
     fills: int = 0
     slippage: float = 0.0
     misses: int = 0
@@ -124,6 +120,7 @@ class _Account:
             if self.fills:
                 self.trading.mark(close)
                 self.trading.bars += 1
+                self.first_end, self.last_end = self.first_end or end, end
 
     def pay(self, rates: Iterable[Funding], fills: Sequence[Fill]) -> None:
         """`fills` are this account's, from the time of the first rate on."""
@@ -140,12 +137,14 @@ class _Account:
             now.trade(fill)
         if self.waiting:
             now.mark(now.entry_price)
-        net = now.marked + self.funding_log_return
+        net, squares = now.marked + self.funding_log_return, now.squares + self.funding_squares
         return ForwardScore(
             position=now.position,
             entry_price=now.entry_price if now.position else None,
             turnover=now.turnover,
             net_log_return=net,
+            profit=profit(net, squares, accounts) if now.turnover else None,
+            sharpe=sharpe(net, squares, now.bars, self.last_end - self.first_end + period),
             trades=now.trades,
             win_rate=now.wins / now.trades if now.trades else None,
             fees=now.fees,
