@@ -23,8 +23,9 @@ from paperpace_strategies.evaluation.evidence import profit, sharpe
 from paperpace_strategies.evaluation.summary import Profit, Result
 from paperpace_strategies.features.bars import Bars
 from paperpace_strategies.state import State, Stateful
+from paperpace_strategies.trading.account import RUIN
 from paperpace_strategies.trading.facts import Facts, Fill, Funding
-from paperpace_strategies.trading.rules import BPS, RUIN
+from paperpace_strategies.trading.rules import BPS
 
 
 class ForwardScore(Result):
