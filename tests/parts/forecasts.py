@@ -4,8 +4,9 @@ import numpy as np
 
 from paperpace_strategies.evaluation.forecasts import FORECAST
 from paperpace_strategies.experiment import Experiment
+from paperpace_strategies.features.bars import joined
 from paperpace_strategies.plan.line_up import Plan
-from parts.markets import MINUTE
+from parts.markets import MINUTE, market
 
 
 def forecasts(probabilities):
@@ -17,7 +18,9 @@ def forecasts(probabilities):
 def summary_of(bars, probabilities, **settings):
     """`probabilities` has, for `fixed` and any others of the four, one made after each bar."""
     experiment = Experiment(Plan(experiment={"strategies": [*probabilities], **settings}), MINUTE)
-    experiment.score(bars, {name: forecasts(own) for name, own in probabilities.items()})
+    earlier = market(325, start=int(bars["time"][0]) - 325 * MINUTE)
+    made = {name: forecasts(own) for name, own in probabilities.items()}
+    experiment.rescore(joined(earlier, bars), made)
     return experiment.summary()
 
 

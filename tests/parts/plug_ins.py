@@ -6,6 +6,8 @@ import random
 import sys
 from typing import ClassVar
 
+import numpy as np
+
 
 class Restless:
     """Its forecasts depend on every call that it has had, and it spoils what it is given."""
@@ -83,3 +85,46 @@ class Spy:
 
     def learn_one(self, x, y):
         self.calls.append((self, "learn", x["return"]))
+
+
+class Remote:
+    """Quotes its secrets when it fails."""
+
+    def __init__(self, api_key, pin, limit):
+        self.secrets, self.left = f"{api_key} and {pin}", limit
+
+    def predict_proba_one(self, x):
+        return {}
+
+    def learn_one(self, x, y):
+        self.left -= 1
+        if not self.left:
+            raise PermissionError(f"the server refused {self.secrets}")
+
+
+class Batches:
+    """In scikit-learn's style. It spoils what it is given."""
+
+    def __init__(self):
+        self.lean = 0.0
+
+    def partial_fit(self, rows, labels, classes):
+        for x, y in zip(rows[:, 0].tolist(), labels.tolist(), strict=True):
+            self.lean = 0.9 * self.lean + 0.01 * x * (y - 0.5)
+        rows[:] = 0
+
+    def predict_proba(self, rows):
+        up = np.clip(0.5 + self.lean * rows[:, 0], 0, 1)
+        rows[:] = 0
+        return np.column_stack([1 - up, up])
+
+
+class Peeks:
+    """Reads each row's label off the next row, if it is shown that."""
+
+    def fit(self, rows, labels):
+        pass
+
+    def predict_proba(self, rows):
+        up = 0.5 + 0.01 * np.tanh(rows[:, 2]) + 0.3 * np.append(np.sign(rows[1:, 1]), 0)
+        return np.column_stack([1 - up, up])

@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paperpace_strategies.features.bars import BAR
+from paperpace_strategies.features.basic import NAMES
 from paperpace_strategies.features.samples import Samples
-from paperpace_strategies.models.bayes import Bayes
+from paperpace_strategies.models.bayes import Bayes, BayesSettings
 from paperpace_strategies.plan.line_up import Plan
-from paperpace_strategies.plan.table import Tuning
 from parts.machine import shared
 from parts.markets import REFERENCE, replayed
 from parts.plans import seeds
@@ -26,7 +26,9 @@ def drawn(count, weights, seed=0):
 @given(seeds, st.floats(1e-4, 1), st.floats(0, 1e-3), st.floats(0, 5), st.floats(0.1, 2))
 def test_it_is_the_kalman_filter_in_information_form(seed, prior, noise, damping, weight):
     samples = drawn(40, np.ones(8), seed)
-    model = Bayes(Tuning(prior_variance=prior, process_noise=noise, outlier_damping=damping))
+    model = Bayes(
+        BayesSettings(prior_variance=prior, process_noise=noise, outlier_damping=damping), NAMES
+    )
     mean, covariance = np.zeros(9), prior * np.eye(9)
 
     for i, (x, y) in enumerate(zip(samples.features, samples.labels, strict=True)):
@@ -43,7 +45,7 @@ def test_it_is_the_kalman_filter_in_information_form(seed, prior, noise, damping
 
 def test_steps_shrink_with_evidence_and_process_noise_keeps_them_up():
     def steps(noise):
-        model = Bayes(Tuning(process_noise=noise, outlier_damping=0))
+        model = Bayes(BayesSettings(process_noise=noise, outlier_damping=0), NAMES)
         path = model.test_then_train(drawn(100_000, np.full(8, 0.05))).path
         assert path[50_000:].mean(axis=0)[:8] == pytest.approx(0.05, abs=0.03)
         lengths = np.linalg.norm(np.diff(path, axis=0), axis=1)

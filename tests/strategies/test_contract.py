@@ -11,15 +11,15 @@ from hypothesis import strategies as st
 from paperpace_strategies.evaluation.forecasts import FORECAST
 from paperpace_strategies.experiment import Experiment
 from paperpace_strategies.features.bars import joined
+from paperpace_strategies.features.basic import NAMES
 from paperpace_strategies.features.samples import Samples
-from paperpace_strategies.models import MODELS, make_model
+from paperpace_strategies.models import MODELS
 from paperpace_strategies.plan.line_up import Plan
-from paperpace_strategies.plan.table import Tuning
 from paperpace_strategies.policies import POLICIES
 from parts.markets import MINUTE, market, rough_market
 from parts.plans import BARS, plans, run, seeds
 
-PLUG_INS = ("parts.plug_ins:Restless", "parts.plug_ins:Saves")
+PLUG_INS = ("parts.plug_ins:Restless", "parts.plug_ins:Saves", "parts.plug_ins:Batches")
 PAIRINGS = {
     f"{model}-{policy}": {"model": model, "policy": policy}
     for model in (*MODELS, *PLUG_INS)
@@ -91,13 +91,12 @@ def test_saving_and_restoring_anywhere_gives_identical_results(pairing, data, se
 def restored(old, plan, bars):
     """From saved state, but for opaque learners, which go through the bars again."""
     new, replayed = Experiment(plan, MINUTE), Experiment(plan, MINUTE)
-    new.sampler.restore(old.sampler.save())
-    for name, learner in old.learners.items():
-        new.scorecards[name].restore(old.scorecards[name].save())
+    new.restore(old.save())
+    for recipe, learner in old.learners.items():
         if learner.opaque:
-            new.learners[name] = replayed.learners[name]
+            new.learners[recipe] = replayed.learners[recipe]
         else:
-            new.learners[name].restore(learner.save())
+            new.learners[recipe].restore(learner.save())
     replayed.advance(bars)
     return new
 
@@ -122,9 +121,9 @@ def test_memory_does_not_grow_with_the_bars_seen(pairing):
 @settings(max_examples=20)
 @given(seeds, st.integers(1, 70))
 def test_forecasting_changes_nothing_and_each_row_stands_alone(name, seed, count):
-    random, model = np.random.default_rng(seed), make_model(name, {}, Tuning())
+    random, model = np.random.default_rng(seed), MODELS[name](MODELS[name].Settings(), NAMES)
     rows = random.normal(size=(count, 8))
-    model.fit(Samples(rows, np.round(random.random(count))))
+    model.fit(Samples(rows, random.normal(size=count)))
     before = model.save()
 
     together = model.forecast(rows)

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from river import drift
 
+from paperpace_strategies.features.basic import NAMES
 from paperpace_strategies.features.samples import Samples
-from paperpace_strategies.models.logistic import Logistic
+from paperpace_strategies.models.logistic import Logistic, LogisticSettings
 from paperpace_strategies.plan.line_up import Plan
-from paperpace_strategies.plan.table import Tuning
 from paperpace_strategies.policies import POLICIES
 
 
@@ -19,7 +19,8 @@ def test_it_refits_on_the_window_exactly_when_rivers_detector_says(name, detecto
     x = random.normal(size=(2500, 8))
     sign = np.where(np.arange(len(x)) < 1200, 1, -1)
     samples = Samples(x, 1.0 * (sign * x[:, 0] + random.normal(size=len(x)) > 0))
-    model, plain, policy = Logistic(Tuning()), Logistic(Tuning()), POLICIES[name](Tuning())
+    model, plain = (Logistic(LogisticSettings(), NAMES) for _ in range(2))
+    policy = POLICIES[name](POLICIES[name].Settings())
     model.fit(samples[:300])
     plain.fit(samples[:300])
     policy.begin(reference_loss=0.7)
@@ -47,7 +48,7 @@ def test_it_refits_on_the_window_exactly_when_rivers_detector_says(name, detecto
 )
 def test_without_river_the_error_says_what_to_install(plan, monkeypatch):
     monkeypatch.setitem(sys.modules, "river", None)
-    with pytest.raises(ValueError, match=r"strategy \w+ needs River.*pip install river"):
+    with pytest.raises(ValueError, match=r"strategy \w+ .*needs River.*pip install river"):
         Plan(**plan)
 
 
@@ -57,4 +58,4 @@ def test_what_is_not_used_is_not_imported():
         "e.Experiment(e.Plan(), 1); print(*sys.modules)"
     )
     modules = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert not re.search(r"\b(river|perceptron|bayes)\b", modules)
+    assert not re.search(r"\b(river|sklearn|polars)\b", modules)

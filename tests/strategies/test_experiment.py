@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 from paperpace.bar_files import Series
 from paperpace.research.replay import replay
 from paperpace_strategies.experiment import Experiment
-from paperpace_strategies.features.bars import VALUES
-from paperpace_strategies.plan.line_up import DEFAULT_LINE_UP, Plan
+from paperpace_strategies.features.bars import VALUES, first_fault
+from paperpace_strategies.plan.line_up import PUBLISHED, Plan
 from parts import method
 from parts.markets import MINUTE, market, rough_market
 from parts.plans import BARS, plans, run, seeds
 
-any_plan = st.sampled_from(DEFAULT_LINE_UP).flatmap(lambda policy: plans({"policy": policy}))
+any_plan = st.sampled_from(PUBLISHED).flatmap(lambda policy: plans({"policy": policy}))
 
 
 def test_one_bar_at_a_time_gives_identical_results():
@@ -92,13 +92,49 @@ def test_a_bad_bar_is_refused_and_changes_nothing(field, change, cause, index):
     assert experiment.summary() == run(Plan(), [bars])[0]
 
 
+@pytest.mark.parametrize(("price", "factor"), [("close", 1000), ("open", 1.12), ("close", 0.88)])
+def test_a_price_far_outside_its_bar_is_invalid_though_a_stored_one_is_still_taken(price, factor):
+    bars = market(400)
+    bars[price][350] *= factor
+    bars["close"][10] *= 1.05
+    assert first_fault(bars) == (
+        350,
+        "the open or the close is more than 10% outside the low and the high",
+    )
+    assert run(Plan(), [bars])[0].bars == 400
+
+
+def test_recorded_forecasts_stand_and_only_a_contradiction_is_a_disagreement():
+    bars, experiment = market(400), Experiment(Plan(), MINUTE)
+    recorded = {n: f[:50] for n, f in Experiment(Plan(), MINUTE).advance(bars, lambda: 7).items()}
+    recorded["online"]["probability"][20:30] = np.nan
+    recorded["gated"]["probability"][40] = 0.9
+
+    forecasts = experiment.advance(bars, lambda: 8, recorded=recorded)
+
+    assert forecasts["online"]["made"].tolist() == [7] * 50 + [8] * 25
+    assert experiment.summary().strategies["online"].scored == 74 - 10
+    assert {n: d[:2] for n, d in experiment.disagreements.items()} == {
+        "gated": (bars["time"][365], 0.9)
+    }
+
+
+def test_rescoring_stored_forecasts_gives_the_same_summary():
+    bars, learned, rescored = rough_market(900), *(Experiment(Plan(), MINUTE) for _ in range(2))
+    for piece in np.array_split(bars, 7):
+        rescored.rescore(piece, learned.advance(piece))
+    learnings = {name: totals.learning for name, totals in learned.totals().items()}
+    assert rescored.summary(learnings) == learned.summary()
+
+
 def test_a_market_that_never_moves_gives_finite_scores():
     bars = market(400)
     for name in VALUES:
         bars[name] = 7
     summary, _ = run(Plan(), [bars])
     assert (summary.flat, summary.up) == (74, 0)
-    assert all(0 < strategy.log_loss < 0.1 for strategy in summary.strategies.values())
+    assert all(0 < summary.strategies[name].log_loss < 0.1 for name in PUBLISHED)
+    assert summary.strategies["auto"].probability == pytest.approx(0.5)
 
 
 def test_forecasts_stay_short_of_certainty_at_a_wild_learning_rate():

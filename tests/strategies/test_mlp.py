@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from paperpace_strategies.experiment import Experiment
+from paperpace_strategies.features.basic import NAMES
 from paperpace_strategies.features.samples import Samples
-from paperpace_strategies.models.mlp import Mlp
+from paperpace_strategies.models.mlp import Mlp, MlpSettings
 from paperpace_strategies.plan.line_up import Plan
-from paperpace_strategies.plan.table import Tuning
 from parts.markets import MINUTE, market
 from parts.plans import run
 
@@ -27,7 +27,7 @@ def test_lm_refits_after_every_bar_and_shares_a_start_with_its_controls():
 def test_it_learns_what_no_straight_line_can():
     x = np.random.default_rng(0).normal(size=(2000, 8))
     samples = Samples(x, 1.0 * (x[:, 0] * x[:, 1] > 0))
-    model = Mlp(Tuning(hidden_units=6, weight_decay=0.01, lm_epochs=40))
+    model = Mlp(MlpSettings(hidden_units=6, weight_decay=0.01, lm_epochs=40), NAMES)
     model.fit(samples[:1500])
     assert np.mean(model.forecast(x[1500:]).round() == samples.labels[1500:]) > 0.9
 

@@ -5,7 +5,7 @@ import pytest
 
 from paperpace.bar_files import Series
 from paperpace.research.replay import replay
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.line_up import PUBLISHED, Plan
 from parts.machine import shared
 from parts.markets import MINUTE, REFERENCE, reference_bars
 from parts.process import paperpace
@@ -17,8 +17,12 @@ def flattened(summary, path=()):
     return {k: v for key in summary for k, v in flattened(summary[key], (*path, key)).items()}
 
 
-def test_replay_matches_the_reference_summary():
-    expected = flattened(json.loads(shared("reference/summary.json").read_text()))
+def test_replay_matches_the_reference_summary(monkeypatch):
+    summary, accounts = (
+        json.loads(shared(f"reference/{name}.json").read_text()) for name in ("summary", "accounts")
+    )
+    expected = flattened(summary) | flattened({"strategies": accounts})
+    monkeypatch.setenv("PAPERPACE_EXPERIMENT__STRATEGIES", json.dumps(PUBLISHED))
 
     actual = flattened(json.loads(paperpace("replay", shared(REFERENCE), "--json").stdout))
 

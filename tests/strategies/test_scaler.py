@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 from paperpace_strategies.features.bars import PRICES, VALUES
-from paperpace_strategies.features.basic import features
+from paperpace_strategies.features.basic import NAMES, features
 from paperpace_strategies.features.scalers import SCALERS
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.line_up import PUBLISHED, Plan
 from parts.markets import market, replayed, rough_market
 
 
 def scaled(scaling, bars):
-    rows, scaler = features(bars), SCALERS[scaling]()
+    rows, scaler = features(bars), SCALERS[scaling](NAMES)
     scaler.fit(rows[:100])
     return scaler.scale(rows)
 
@@ -47,9 +47,9 @@ def test_a_market_that_stands_still_and_then_moves_gives_finite_features(scaling
 def test_the_choice_reaches_every_strategy_and_its_recipe(scaling):
     usual, other = Plan(), Plan(experiment={"scaling": scaling})
     before, after = (replayed(market(500), plan=plan)["strategies"] for plan in (usual, other))
-    for name, strategy in usual.line_up().items():
+    for name in PUBLISHED:
         assert before[name]["log_loss"] != after[name]["log_loss"]
-        assert strategy.recipe != other.line_up()[name].recipe
+        assert usual.line_up()[name].recipe != other.line_up()[name].recipe
 
 
 def test_one_strategy_cannot_have_a_scaling_of_its_own():

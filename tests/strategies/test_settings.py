@@ -2,6 +2,7 @@ import pytest
 from pydantic import ValidationError
 
 from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.recipe import Recipe
 
 
 @pytest.mark.parametrize(
@@ -13,7 +14,7 @@ from paperpace_strategies.plan.line_up import Plan
         ({"l2": float("nan")}, "finite"),
         ({"window": 2.5}, "valid integer"),
         ({"window": True}, "no meaning"),
-        ({"cost_bps": 101}, "less than or equal to 100"),
+        ({"cost_bps": 201}, "less than or equal to 200"),
         ({"scaling": "vol"}, "unknown scaling 'vol'; choose from: volatility"),
         ({"strategies": ["mlp_fixed", "mlp_fixed2"]}, "unknown strategy 'mlp_fixed2'"),
         ({"strategies": []}, "at least 1"),
@@ -51,7 +52,9 @@ def test_a_strategy_takes_what_it_does_not_set_from_the_experiment():
         "online": ("online", 0.5, 99),
         "rolling": ("rolling", 0.5, 99),
         "gated": ("gated", 0.5, 7),
+        "auto": ("online", 0.5, 99),
         "slow": ("rolling", 0.02, 99),
+        "auto_fixed": ("fixed", 0.5, 99),
     }
 
 
@@ -89,9 +92,48 @@ def test_the_frozen_twin_joins_if_it_is_missing(strategies, tables, twins):
         ({"window": 100}, {"rolling"}),
         ({"gate_batch": 8}, {"gated"}),
         ({"learning_rate": 0.01}, {"fixed", "online", "rolling", "gated"}),
-        ({"warmup_samples": 100}, {"fixed", "online", "rolling", "gated"}),
+        ({"warmup_samples": 100}, {*Plan().line_up()}),
     ],
 )
 def test_a_recipe_changes_only_with_what_affects_the_forecasts(change, affected):
     before, after = Plan().line_up(), Plan(experiment=change).line_up()
     assert {name for name in before if before[name].recipe != after[name].recipe} == affected
+
+
+def test_a_setting_that_a_stored_recipe_lacks_has_its_default():
+    stored = """{"method": 1, "model": "logistic", "policy": "rolling", "warm_up": {"epochs": 6},
+        "samples": {"scaling": "fixed", "warmup_samples": 320}, "updates": {"window": 240}}"""
+    rolling = Plan().line_up()["rolling"].recipe
+    assert {rolling: "found"}[Recipe.parse(stored)] == "found"
+    assert Recipe.parse(rolling.text) == rolling != Recipe.parse(stored.replace("240", "24"))
+    assert Recipe.parse(stored.replace("rolling", "unheard_of")) is None
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ({"model": "auto", "features": ["wid"]}, "unknown feature 'wid'; nearest: wide"),
+        ({"model": "auto", "features": []}, "at least 1"),
+        ({"model": "auto", "against": "mine"}, "cannot be against itself"),
+        ({"model": "auto", "against": "aut"}, "unknown strategy 'aut'"),
+        ({"model": "auto", "rule": "cost_aware", "long_threshold": 0.6}, "does not read"),
+        ({"model": "auto", "long_threshold": 0.4}, "is above long_threshold"),
+        ({"model": "auto", "learning_rate": 0.4}, "which auto does not read"),
+        ({"rule": "threshold"}, "needs a policy"),
+    ],
+)
+def test_a_senseless_strategy_is_refused(table, cause):
+    with pytest.raises(ValidationError, match=cause):
+        Plan(strategy={"mine": table})
+
+
+def test_a_rival_joins_the_line_up_and_takes_a_share_of_the_false_alarms():
+    line_up = Plan(
+        experiment={"strategies": ["online"]}, strategy={"online": {"against": "gated"}}
+    ).line_up()
+    assert {n: s.asked for n, s in line_up.items()} == {
+        "online": True,
+        "gated": True,
+        "fixed": False,
+    }
+    assert line_up.alpha == 0.05 / 6

@@ -7,20 +7,21 @@ from paperpace_strategies.models.base import Learned, Needs
 from paperpace_strategies.models.plug_in import PlugIn
 
 _CLASSES = np.array([0, 1])
+_TRIAL_ROWS = 24
 _ALIKE = 1e-6  # Single precision gives a row a slightly different answer in a batch.
 
 
 class SklearnStyle(PlugIn):
-    """Forecasts many rows in one call, if the warm-up shows that each row's answer is its own.
+    """Forecasts many rows in one call, once it has shown that each row's answer is its own.
 
     The next row gives away this row's label, so a classifier that looks across rows is shown one
     at a time.
     """
 
-    saved = ("rows_ahead", "_constant", "_warm")
+    saved = ("rows_ahead", "_constant", "_tried")
     rows_ahead = 1
     _constant = np.nan  # The forecast after a fit on one class, which most classifiers refuse.
-    _warm = False
+    _tried = False
 
     def check(self, needs: Needs) -> None:
         super().check(needs)
@@ -36,9 +37,6 @@ class SklearnStyle(PlugIn):
                 'set policy = "rolling" to refit it at intervals'
             )
 
-    def begin(self) -> None:
-        self._warm = True
-
     def forecast(self, features: Floats) -> Floats:
         forecasts = np.full(len(features), np.nan)
 
@@ -53,8 +51,6 @@ class SklearnStyle(PlugIn):
 
     def test_then_train(self, samples: Samples) -> Learned:
         """One that cannot take steps comes here only in the warm-up, and keeps its first fit."""
-        if not self._warm:
-            self._guard.run(lambda: self._try_batches(samples.features))
         forecasts, labels = np.full(len(samples), np.nan), samples.labels
 
         def work() -> None:
@@ -86,6 +82,8 @@ class SklearnStyle(PlugIn):
             self._step(rows, labels)
         else:
             self._constant = float(labels.sum() + 1) / (len(labels) + 2)
+        if not self._tried:
+            self._try_batches(rows[-_TRIAL_ROWS:])
 
     def _step(self, rows: Floats, labels: Floats) -> None:
         learn = self._classifier.partial_fit
@@ -105,5 +103,6 @@ class SklearnStyle(PlugIn):
 
     def _try_batches(self, rows: Floats) -> None:
         alone = np.concatenate([self._ask(row[None]) for row in rows])
-        if np.ptp(alone) and np.allclose(self._ask(rows), alone, rtol=0, atol=_ALIKE):
+        self._tried = bool(np.ptp(alone))  # The same answer for every row shows nothing.
+        if self._tried and np.allclose(self._ask(rows), alone, rtol=0, atol=_ALIKE):
             self.rows_ahead = PlugIn.rows_ahead
