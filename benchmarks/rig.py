@@ -7,8 +7,10 @@ import os
 import shutil
 import socket
 import subprocess
+import threading
 import time
 from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.error import URLError
 from urllib.request import urlopen
 
@@ -52,9 +54,9 @@ def wait_for(url):
 
 
 @contextmanager
-def exchange(bars, latency=0):
+def exchange(bars, latency=0, **options):
     async def serve():
-        stand_in = StandIn(bars, lambda: int(time.time() * 1000))
+        stand_in = StandIn(bars, lambda: int(time.time() * 1000), **options)
         stand_in.fault = lambda _: Fault(delay=lambda: asyncio.sleep(latency))
         async with stand_in.serving(port=port):
             await asyncio.Future()
@@ -85,6 +87,21 @@ def broker():
     port = free_port()
     with started(shutil.which("mosquitto") or "/usr/sbin/mosquitto", "-p", str(port)):
         yield port
+
+
+@contextmanager
+def webhook():
+    """Give an Apprise URL that takes every notification."""
+
+    class Taker(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.send_response_only(200)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Taker) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"json://127.0.0.1:{server.server_port}"
+        server.shutdown()
 
 
 def pointed_at(url, streams):

@@ -3,9 +3,9 @@ import time
 
 import pytest
 
-from paperpace.demo.faults import FAULTS
 from paperpace.demo.stand_in import StandIn
 from paperpace.stream import Stream
+from parts.faults import FAULTS
 from parts.machine import free_port
 from parts.markets import MINUTE, market
 from parts.process import running
@@ -42,7 +42,8 @@ async def test_all_is_well_and_nothing_is_written_or_published(tmp_path, url, br
             for subject in ("settings", "journal", "binanceusdm", "broker", "notifications")
         ],
     )
-    assert float(lines[2].split()[-5]) == pytest.approx(90, abs=10)
+    assert lines[2].endswith("; paperpace is tested on a stand-in for it")
+    assert float(lines[2].partition("clock is ")[2].split()[0]) == pytest.approx(90, abs=10)
     assert (topics, (tmp_path / "data").exists()) == ({}, False)
 
 
@@ -65,7 +66,7 @@ async def test_every_problem_is_reported_in_one_run(tmp_path):
     [
         ({"symbols": ["ETH/USDT:USTD"]}, 2, "choose from: ETH/USDT:USDT"),
         ({"timeframes": ["1m"]}, 1, "no bar in the last 100 periods"),
-        ({"symbols": [f"A{n}/B:B" for n in range(2000)], "timeframes": ["1m"]}, 2, "need 2000"),
+        ({"symbols": [f"A{n}/B:B" for n in range(2000)], "timeframes": ["1m"]}, 2, "rate limit"),
     ],
 )
 async def test_streams_that_cannot_run_are_named(tmp_path, url, table, expected, cause):

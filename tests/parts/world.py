@@ -22,7 +22,8 @@ ETH, BTC = (Stream("binanceusdm", f"{base}/USDT:USDT", "1m") for base in ("ETH",
 class World(Clock):
     """Two markets and a daemon. Time passes as usual, and `skip` moves it on.
 
-    To make the exchange fail, add to `down` a market's id, "all" or "ban".
+    To make the exchange fail, add to `down` a market's id, "all" or "ban". Set `quote`, `funding`
+    or `fault` to replace the stand-in's own.
     """
 
     def __init__(self, folder, now=START + 400 * MINUTE + 5000):
@@ -31,6 +32,7 @@ class World(Clock):
         self._origin = now / 1000 - time.monotonic()
         self.board = Board()
         self.down = set()
+        self.quote = self.funding = self.fault = None
         self.markets = {ETH: market(500), BTC: market(500, 1)}
 
     def skip(self, seconds):
@@ -55,7 +57,7 @@ class World(Clock):
 
     @asynccontextmanager
     async def running(self, *symbols, **settings):
-        """Each run has a new board and a new stand-in."""
+        """Each run has a new board, and lists in `asked` the endpoints of its requests."""
 
         @web.middleware
         async def outage(request, handler):
@@ -71,8 +73,7 @@ class World(Clock):
                 self._reloads.task_done()
 
         self.board, self._reloads, self._given = Board(), asyncio.Queue(), (symbols, settings)
-        self.stand_in = StandIn(self.markets, lambda: int(self.wall() * 1000))
-        async with self.stand_in.serving(outage) as self._url:
+        async with self._stand_in().serving(outage) as self._url:
             reloads = Reloads(requests(), self._settings)
             task = asyncio.create_task(serve(self._settings(), self.board, self, reloads))
             try:
@@ -87,6 +88,16 @@ class World(Clock):
         self._reloads.put_nowait((symbols, settings))
         await asyncio.wait_for(self._reloads.join(), 60)
 
+    def _stand_in(self):
+        stand_in, self.asked = StandIn(self.markets, lambda: int(self.wall() * 1000)), []
+        quote, funding = stand_in.quote, stand_in.funding
+        stand_in.quote = lambda stream, now: (self.quote or quote)(stream, now)
+        stand_in.funding = lambda stream: (self.funding or funding)(stream)
+        stand_in.fault = lambda call: (
+            self.asked.append(call.endpoint) or (self.fault and self.fault(call))
+        )
+        return stand_in
+
     def _settings(self):
         symbols, more = self._given
         usual = {
@@ -94,5 +105,8 @@ class World(Clock):
             "http": {"port": 0},
             "data_dir": self.folder,
         }
-        exchange = {"base_url": self._url} | more.get("exchanges", {}).get(ETH.exchange, {})
-        return load(flags=usual | more | {"exchanges": {ETH.exchange: exchange}})
+        exchanges = {
+            name: {"base_url": self._url} | more.get("exchanges", {}).get(name, {})
+            for name in ("binance", "binanceusdm")
+        }
+        return load(flags=usual | more | {"exchanges": exchanges})

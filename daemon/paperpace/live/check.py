@@ -14,12 +14,14 @@ from paperpace.exchange.capacity import overload
 from paperpace.exchange.client import Exchange
 from paperpace.exchange.errors import FeedError
 from paperpace.exchange.opening import exchanges_for
+from paperpace.exchange.quirks import TESTED
 from paperpace.feed.feed import Feed
 from paperpace.journal.database import FILE_NAME
 from paperpace.journal.reader import Reader
 from paperpace.outputs.mqtt import try_broker
 from paperpace.outputs.notify.services import try_services
 from paperpace.stream import Stream
+from paperpace_strategies.evaluation.conclusion import listed
 
 _RECENT = 100
 _LONGEST_PAUSE_SECONDS = 10
@@ -84,7 +86,12 @@ async def _exchange(exchange: Exchange, streams: list[Stream], clock: Clock) -> 
     time = (
         "its time is unknown" if offset is None else f"its clock is {offset:+z.1f} s from this one"
     )
-    return f"every stream has recent bars, and {time}"
+    tested = (
+        "paperpace is tested on a stand-in for it"
+        if exchange.name in TESTED
+        else f"it is untested, unlike {listed(TESTED)}"
+    )
+    return f"every stream has recent bars, and {time}; {tested}"
 
 
 async def _broker(settings: MqttSettings) -> str:

@@ -36,7 +36,7 @@ class Exchanges:
             if key not in self._open:
                 self._open[key] = Exchange(*key, self._clock)
             exchanges[stream.exchange] = self._open[key]
-            self._open[key].check_timeframe(stream.timeframe)
+            self._open[key].check_timeframe(stream.timeframe, stream.symbol)
         return exchanges
 
     async def close(self, keep: Collection[Exchange] = ()) -> None:
