@@ -75,11 +75,11 @@ groups:
           summary: "{{ $labels.exchange }} changed {{ $labels.symbol }} {{ $labels.timeframe }} bars after they were used."
           action: If it recurs, raise settle_seconds for this exchange.
 
-      # Over 60% right, by a further four standard errors. A leak that only live bars have would
-      # be lost in a year of honest history, so the last day and month are also judged alone.
+      # A leak that only live bars have would be lost in a year of honest history. So the flag's
+      # rule, over 60% right by a further four standard errors, also judges the last day and month.
       - alert: AccuracyTooGood
         expr: |
-          paperpace_moved_correct_total > 0.6 * paperpace_moved_total + 2 * sqrt(paperpace_moved_total)
+          paperpace_stream_flag{flag="too_good"} == 1
           or
           paperpace_moved_correct_total - paperpace_moved_correct_total offset 1d
             > 0.6 * (paperpace_moved_total - paperpace_moved_total offset 1d)
@@ -91,5 +91,5 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.strategy }} is right too often on {{ $labels.symbol }} {{ $labels.timeframe }}."
+          summary: "Forecasts of {{ $labels.symbol }} {{ $labels.timeframe }} are right too often."
           action: Suspect a leak; download the same bars afresh, replay them and compare.

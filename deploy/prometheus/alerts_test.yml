@@ -141,20 +141,20 @@ tests:
       - {series: 'paperpace_moved_correct_total{symbol="A/B", timeframe="1m", strategy="lucky"}', values: 10x1450}
       - {series: 'paperpace_moved_total{symbol="A/B", timeframe="1m", strategy="skilled"}', values: 500000+100x1450}
       - {series: 'paperpace_moved_correct_total{symbol="A/B", timeframe="1m", strategy="skilled"}', values: 290000+58x1450}
-      - {series: 'paperpace_moved_total{symbol="A/B", timeframe="1m", strategy="always"}', values: 200x20}
-      - {series: 'paperpace_moved_correct_total{symbol="A/B", timeframe="1m", strategy="always"}', values: 190x20}
+      - {series: 'paperpace_stream_flag{symbol="A/B", timeframe="1m", flag="too_good"}', values: 1x20 0x1429}
+      - {series: 'paperpace_stream_flag{symbol="A/B", timeframe="1m", flag="flat_market"}', values: 1x1450}
       - {series: 'paperpace_moved_total{symbol="A/B", timeframe="1m", strategy="lately"}', values: 500000+1x1450}
       - {series: 'paperpace_moved_correct_total{symbol="A/B", timeframe="1m", strategy="lately"}', values: 250000+1x1450}
     alert_rule_test:
       - alertname: AccuracyTooGood
         eval_time: 10m
         exp_alerts:
-          - exp_labels: {symbol: A/B, timeframe: 1m, strategy: always, severity: critical}
+          - exp_labels: {symbol: A/B, timeframe: 1m, flag: too_good, severity: critical}
             exp_annotations:
-              summary: always is right too often on A/B 1m.
+              summary: Forecasts of A/B 1m are right too often.
               action: &leak Suspect a leak; download the same bars afresh, replay them and compare.
       - alertname: AccuracyTooGood
         eval_time: 1450m
         exp_alerts:
           - exp_labels: {symbol: A/B, timeframe: 1m, strategy: lately, severity: critical}
-            exp_annotations: {summary: lately is right too often on A/B 1m., action: *leak}
+            exp_annotations: {summary: Forecasts of A/B 1m are right too often., action: *leak}

@@ -12,7 +12,7 @@ import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-import dashboard
+from dashboard import __main__ as dashboard
 from paperpace.config.sources import load
 from parts.machine import program
 
@@ -107,7 +107,7 @@ def test_prometheus_accepts_its_files_and_every_alert_passes_its_cases():
 
 def test_the_dashboard_is_current():
     is_current = dashboard.FILE.read_text() == dashboard.render()
-    assert is_current, "run: .venv/bin/python deploy/dashboard.py"
+    assert is_current, "in deploy, run: ../.venv/bin/python -m dashboard"
 
 
 def test_every_panel_explains_itself_and_asks_the_provisioned_source():

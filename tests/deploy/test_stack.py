@@ -19,6 +19,7 @@ import aiomqtt
 import pytest
 import yaml
 
+from paperpace_strategies.evaluation.verdict import HEADLINES
 from parts.machine import free_port, program, until
 from parts.mosquitto import listening
 from parts.process import running
@@ -87,13 +88,13 @@ async def daemon(tmp_path, mqtt_port):
     )
     variables = {k.removeprefix("PAPERPACE_").lower(): v for k, v in environment.items() if v}
     async with running(tmp_path, *command, **variables) as process:
-        await process.until_all(lambda status: status["live"]["fixed"]["scored"] > 1)
+        await process.until_all(lambda status: status["live"]["auto"]["scored"] > 1)
         yield process
 
 
 @pytest.fixture
 async def prometheus(tmp_path, daemon):
-    """A function that asks its API, once it has seen a few bars."""
+    """A function that asks its API, once it has seen a few bars and a fill."""
     port, folder = free_port(), shutil.copytree(DEPLOY / "prometheus", tmp_path / "prometheus")
     config = folder / "prometheus.yml"
     url = next(line["url"] for line in daemon.log if line["event"] == "started")
@@ -110,6 +111,7 @@ async def prometheus(tmp_path, daemon):
 
     async def has_seen_bars():
         query = "changes(paperpace_bars_scored_total[1h] offset 2s) > 0 and on () up == 1"
+        query += " and on () paperpace_live_slippage_bps"
         return (await ask("query", query=query))["result"]
 
     options = f"--config.file={config}", f"--storage.tsdb.path={folder}/data"
@@ -133,7 +135,10 @@ async def resolved(variables, ask):
     return choices
 
 
-def filled_in(expression, choices):
+def filled_in(expression, choices, panel):
+    """Unless the panel repeats for each strategy, the variable stands for all of them at once."""
+    if panel.get("repeat") != "strategy":
+        choices = choices | {"strategy": [f"({'|'.join(choices['strategy'])})"]}
     template = Template(expression)
     names = template.get_identifiers()
     for values in product(*(choices[name] for name in names)):
@@ -144,7 +149,12 @@ async def answers(ask, query, *, instant=True):
     """The labels and the last value of each series. There must be some, and all finite."""
     now = time.time()
     span = {} if instant else {"start": now - 60, "end": now, "step": 1}
-    found = (await ask("query" if instant else "query_range", query=query, **span))["result"]
+
+    async def result():
+        return (await ask("query" if instant else "query_range", query=query, **span))["result"]
+
+    # There is an entry price only while some strategy is in the market.
+    found = await (until(result) if "entry_price" in query else result())
     last = [(s["metric"], float((s["value"] if instant else s["values"][-1])[1])) for s in found]
     assert last, query
     assert all(math.isfinite(value) for _, value in last), query
@@ -154,20 +164,20 @@ async def answers(ask, query, *, instant=True):
 async def test_every_query_gets_data_from_the_running_daemon(prometheus, daemon):
     board = json.loads((DEPLOY / "grafana" / "dashboards" / "paperpace.json").read_text())
     choices = await resolved(board["templating"]["list"], prometheus)
-    assert choices["updating"] == ["gated", "online", "rolling"]
+    assert choices["strategy"] == ["auto", "fixed", "gated", "online", "rolling"]
 
     shown = {}
     for panel in board["panels"]:
         for target in panel.get("targets", []):
-            for query in filled_in(target["expr"], choices):
+            for query in filled_in(target["expr"], choices, panel):
                 for labels, value in await answers(prometheus, query, instant=target["instant"]):
                     assert set(re.findall(r"{{(\w+)}}", target["legendFormat"])) <= set(labels)
                     for mapping in panel["fieldConfig"]["defaults"].get("mappings", []):
                         word = mapping["options"].get(f"{value:.0f}", {}).get("text")
                         shown[panel["title"], labels.get("strategy")] = word
-    assert shown["Verdicts", "fixed"] == "baseline"
-    assert shown["Stream", None] == "live"
-    assert shown["Alerts firing", None] == "none"
+    assert shown["Conclusion", None] in HEADLINES.values()
+    assert shown["Health", None] == shown["Stream", None] in ("live", "late")
+    assert shown["Alerts", None] == "none"
 
     docs = "".join(page.read_text() for page in (ROOT / "docs").rglob("*.md"))
     examples = re.findall(r"```promql\n(.*?)```", docs, re.DOTALL)

@@ -9,9 +9,11 @@ import pytest
 from paperpace.health import ExchangeHealth
 from paperpace.outputs.metrics import Exposition
 from paperpace.status import Board
+from paperpace_strategies.plan.line_up import Plan
 from parts.machine import program
-from parts.markets import status
+from parts.markets import market, replayed, status
 from parts.process import samples
+from parts.statuses import changed
 
 STREAM = {"exchange": "binance", "symbol": "ETH/USDT", "timeframe": "1m"}
 AWKWARD = 'A"\\\n# HELP a\n# TYPE 币/USDT'
@@ -39,6 +41,47 @@ def test_the_docs_list_exactly_the_metrics_there_are():
     docs = (Path(__file__).parents[2] / "docs" / "reference/outputs.md").read_text()
     exported = set(re.findall(r"# TYPE (paperpace_\w+)", scrape(status())))
     assert set(re.findall(r"paperpace_\w+", docs)) == exported
+
+
+def test_the_docs_name_every_key_of_a_status():
+    docs = (Path(__file__).parents[2] / "docs" / "reference/outputs.md").read_text()
+    shown = status().model_dump()
+    keys = {*shown, *shown["strategies"]["auto"], *shown["live"]["online"]}
+    assert keys <= set(re.findall(r"`(\w+)`", docs))
+
+
+def test_a_stream_with_every_value_defined_has_under_300_series():
+    forward = {"position": 1, "entry_price": 9.5, "slippage_bps": 2, "net_log_return": -0.25}
+    base = status(2000)
+    score = {"scored": 9, "log_loss": 0.7, "vs_coin": base.strategies["auto"].vs_coin}
+    full = changed(
+        base,
+        winner="auto",
+        publish_delay_seconds=2,
+        live=dict.fromkeys(base.strategies, score | forward),
+    )
+    text = scrape(full)
+    value, auto = samples(text), full.strategies["auto"]
+
+    assert 250 < text.count('symbol="ETH/USDT"') < 300
+    assert value("paperpace_winner", **STREAM, strategy="auto") == 1
+    assert value("paperpace_pace_best_bars", **STREAM, strategy="auto") == auto.pace.best_bars
+    for memory in auto.pace.memories:
+        labels = STREAM | {"strategy": "auto", "memory": str(memory.bars)}
+        assert value("paperpace_pace_advantage", **labels) == memory.advantage
+    for key, expected in forward.items():
+        assert value(f"paperpace_live_{key}", **STREAM, strategy="gated") == expected
+    for name, strategy in full.strategies.items():
+        assert value("paperpace_log_loss", **STREAM, strategy=name) == strategy.log_loss
+
+
+def test_a_chosen_rival_is_a_third_comparison():
+    plan = Plan(strategy={"mine": {"policy": "online", "learning_rate": 0.1, "against": "online"}})
+    rivalled = changed(status(), **replayed(market(400), plan=plan))
+    value, labels = samples(scrape(rivalled)), STREAM | {"rival": "rival"}
+    low = rivalled.strategies["mine"].vs_rival.low
+    assert value("paperpace_advantage_low", **labels, strategy="mine") == low
+    assert value("paperpace_advantage_low", **labels, strategy="online") is None
 
 
 def test_a_symbol_stays_text_in_its_label():

@@ -15,7 +15,7 @@ async def test_an_outage_is_told_once_and_its_end_once(tmp_path, broker):
     world = World(tmp_path / "data")
 
     def running():
-        mqtt = {"url": broker.url, "home_assistant": 1}
+        mqtt = {"url": broker.url, "home_assistant": True}
         return world.running(ETH.symbol, BTC.symbol, notify={"urls": [hook.url]}, mqtt=mqtt)
 
     async def let_time_pass(state):

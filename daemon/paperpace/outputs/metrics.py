@@ -14,8 +14,10 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from paperpace.outputs.metric_names import (
+    CORE_METRICS,
     DAEMON_METRICS,
     EXCHANGE_METRICS,
+    FORWARD_METRICS,
     LIVE_METRICS,
     STRATEGY_METRICS,
     STREAM_METRICS,
@@ -80,22 +82,30 @@ class _Families(Collector):
 
 
 def _of_stream(status: Status) -> Iterator[Family]:
-    labels = status.stream._asdict()
+    """Twins that nobody asked for have fewer metrics, which keeps a stream under 300 series."""
+    labels, asked = status.stream._asdict(), status.asked
+    line_up = status.settings["line_up"]
+    detailed = [
+        name for name in status.strategies if name in asked or line_up[name]["model"] != "auto"
+    ]
+
+    def each(names: Iterable[str], parts: Mapping[str, T]) -> list[tuple[Labels, T]]:
+        return [(labels | {"strategy": name}, parts[name]) for name in names if name in parts]
+
     yield from _families(STREAM_METRICS, [(labels, status)])
-    yield from _families(STRATEGY_METRICS, _labelled(status.strategies, "strategy", labels))
-    yield from _families(LIVE_METRICS, _labelled(status.live, "strategy", labels))
+    yield from _families(CORE_METRICS, each(status.strategies, status.strategies))
+    yield from _families(STRATEGY_METRICS, each(detailed, status.strategies))
+    yield from _families(LIVE_METRICS, each(detailed, status.live))
+    yield from _families(FORWARD_METRICS, each(asked, status.live))
 
 
 def _of_daemon(board: Board) -> Iterator[Family]:
     build = Metric[None]("build_info", "Versions, as labels.", lambda _: 1)
-    yield from _families(EXCHANGE_METRICS, _labelled(board.exchanges, "exchange", {}))
+    exchanges = [({"exchange": name}, health) for name, health in board.exchanges.items()]
+    yield from _families(EXCHANGE_METRICS, exchanges)
     yield from _families(DAEMON_METRICS, [({}, board)])
     yield from _families([build], [(_BUILD, None)])
     yield from PROCESS_COLLECTOR.collect()
-
-
-def _labelled(parts: Mapping[str, T], label: str, shared: Labels) -> list[tuple[Labels, T]]:
-    return [(shared | {label: name}, part) for name, part in parts.items()]
 
 
 def _families(metrics: Iterable[Metric[T]], subjects: list[tuple[Labels, T]]) -> Iterator[Family]:

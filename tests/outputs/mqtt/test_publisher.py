@@ -229,7 +229,7 @@ async def test_home_assistant_hears_of_a_stream_once_and_of_its_going(broker, bo
     await broker.start()
     added = status(symbol="BTC/USDT")
     first, second = (Topics("paperpace").discovery(s.stream) for s in (status(), added))
-    async with broker.watching() as topics, publishing(board, url=broker.url, home_assistant=1):
+    async with broker.watching() as topics, publishing(board, url=broker.url, home_assistant=True):
         await until_bars(topics, 400)
         board.post(added)
         board.post(status(401))

@@ -116,8 +116,9 @@ def _strategy_failures(before: Status, after: Status) -> Iterator[Event]:
 
 
 def _conclusion_changes(before: Status, after: Status) -> Iterator[Event]:
-    if after.answer is not before.answer:
-        yield _event(Kind.CONCLUSION, after, None, before.answer, after.answer, after.conclusion)
+    if (after.answer, after.winner) != (before.answer, before.winner):
+        winner, text = after.winner, after.conclusion
+        yield _event(Kind.CONCLUSION, after, winner, before.answer, after.answer, text)
 
 
 def _strategy_changes(before: Status, after: Status) -> Iterator[Event]:

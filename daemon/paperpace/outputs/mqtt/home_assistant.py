@@ -31,8 +31,10 @@ def discovery(status: Status, topics: Topics) -> str:
 
 def _sensors(status: Status, topic: str) -> dict[str, dict[str, object]]:
     """A template that gives `None` makes its sensor unknown."""
-    *_, name = status.strategies
+    *_, name = status.asked
     live = f"value_json.live.get({json.dumps(name)}, {{}})"
+    auto = "value_json.strategies.get('auto')"
+    has_skill = f"{auto} and {auto}.pace and {auto}.vs_coin and {auto}.vs_coin.low > 0"
     return {
         "health": _sensor(
             "Health", "value_json.condition", device_class="enum", options=list(Condition)
@@ -45,6 +47,13 @@ def _sensors(status: Status, topic: str) -> dict[str, dict[str, object]]:
             options=list(Answer),
             json_attributes_topic=topic,
             json_attributes_template="{{ {'conclusion': value_json.conclusion} | tojson }}",
+        ),
+        "winner": _sensor("Winner", "value_json.winner or 'nobody'"),
+        "pace": _sensor(
+            "Pace",
+            f"{auto}.pace.best_bars if {has_skill} and value_json.answer != 'suspect' else None",
+            unit_of_measurement="bars",
+            state_class="measurement",
         ),
         "position": _sensor(
             f"Position of {name}", f"{live}.get('position')", state_class="measurement"

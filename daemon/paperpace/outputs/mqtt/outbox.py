@@ -62,8 +62,8 @@ class Outbox:
         for stream in list(self._statuses):
             if not (status := self._statuses.pop(stream, None)):
                 continue
-            if self._home_assistant and self._line_ups.get(stream) != list(status.strategies):
-                self._line_ups[stream] = list(status.strategies)
+            if self._home_assistant and self._line_ups.get(stream) != list(status.asked):
+                self._line_ups[stream] = list(status.asked)
                 yield Publication(self.topics.discovery(stream), discovery(status, self.topics))
             yield Publication(self.topics.status(stream), status.model_dump_json())
 

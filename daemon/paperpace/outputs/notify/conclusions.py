@@ -4,10 +4,11 @@ from collections.abc import Iterable
 
 from paperpace.outputs.notify.notified import Gist, Gists
 from paperpace.status import State, Status
+from paperpace_strategies.evaluation.summary import Answer
 
 HOLD_BARS = 100
 
-_SUSPECT = Gist("suspect", None)
+_SUSPECT = Gist(Answer.SUSPECT, None)
 
 
 class Conclusions:
@@ -21,7 +22,7 @@ class Conclusions:
         if kept and (gist != kept.latest or status.scored < kept.latest_since):
             kept.latest, kept.latest_since = gist, status.scored
         elif not kept and status.state is State.LIVE:
-            told = Gist("unclear", None) if gist == _SUSPECT else gist
+            told = Gist(Answer.UNCLEAR, None) if gist == _SUSPECT else gist
             self._kept[name] = Gists(told=told, latest=gist, latest_since=status.scored)
 
     def held(self, statuses: Iterable[Status]) -> list[Status]:
@@ -44,6 +45,4 @@ class Conclusions:
 
 
 def _gist(status: Status) -> Gist:
-    if status.answer == _SUSPECT.answer:
-        return _SUSPECT
-    return Gist(status.answer.value, None)
+    return _SUSPECT if status.answer is Answer.SUSPECT else Gist(status.answer, status.winner)

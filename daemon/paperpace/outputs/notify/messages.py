@@ -1,12 +1,11 @@
 """The words of each notification. Each fits a phone's screen, however many streams it concerns."""
 
-import math
 from collections.abc import Iterable, Sequence
 
 from paperpace.outputs.notify.services import Message
 from paperpace.status import Condition, Status
 from paperpace.views import health
-from paperpace.views.wording import POSITIONS, failure
+from paperpace.views.wording import POSITIONS, failure, percent
 
 _MOST_LINES = 8
 _LONGEST_LINE = 500
@@ -62,10 +61,10 @@ def digest(statuses: Sequence[Status]) -> Message:
 
 def _standing(status: Status) -> str:
     text = f"{status.stream} ({health.LABELS[status.condition].text}): {status.conclusion}"
-    *_, name = status.strategies
+    name = status.winner or list(status.asked)[-1]
     if live := status.live.get(name):
-        gain = math.expm1(live.net_log_return)
-        text += f" On paper {name} is {POSITIONS[live.position]}, at {gain:+z.2%} since it started."
+        gain = percent(live.net_log_return)
+        text += f" The forward account of {name} is {POSITIONS[live.position]}, at {gain}."
     return text
 
 

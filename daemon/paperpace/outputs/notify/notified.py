@@ -15,6 +15,7 @@ from paperpace.errors import InputError
 from paperpace.files import Destination
 from paperpace.logs import Reminders
 from paperpace.outputs.notify.services import Message
+from paperpace_strategies.evaluation.summary import Answer
 
 log = structlog.get_logger(__name__)
 
@@ -33,7 +34,7 @@ class Stall(BaseModel):
 class Gist(NamedTuple):
     """What must differ for a conclusion to be a new one."""
 
-    answer: str
+    answer: Answer
     winner: str | None
 
 

@@ -19,7 +19,13 @@ from grafana_foundation_sdk.models import dashboard as model
 from grafana_foundation_sdk.models.prometheus import PromQueryFormat
 
 DATASOURCE = model.DataSourceRef(type_val="prometheus", uid="prometheus")
-_COLOURS = {"fixed": "#8e9aa6", "online": "#e8710a", "rolling": "#5c9fff", "gated": "#0f9d76"}
+_COLOURS = {
+    "fixed": "#8e9aa6",
+    "online": "#e8710a",
+    "rolling": "#5c9fff",
+    "gated": "#0f9d76",
+    "auto": "#ea74c8",
+}
 
 Words = Mapping[int, tuple[str, str]]
 """The text and the colour that stand for each value."""
@@ -89,9 +95,11 @@ def timeline(title: str, description: str, *queries: Query, width: int) -> state
     )
 
 
-def grid(title: str, description: str, *columns: Query, height: int = 7) -> table.Panel:
+def grid(
+    title: str, description: str, *columns: Query, width: int = 24, height: int = 7
+) -> table.Panel:
     """A row for each set of labels, which the columns must share."""
-    panel = _panel(table.Panel(), title, description, columns, "none", 24, height)
+    panel = _panel(table.Panel(), title, description, columns, "none", width, height)
     for letter, column in zip(ascii_uppercase, columns, strict=False):
         style = {"displayName": column.name, "unit": column.unit, "decimals": column.decimals}
         if column.words:

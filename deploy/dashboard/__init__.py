@@ -1,0 +1,1 @@
+"""The Grafana dashboard. In `deploy`, `python -m dashboard` writes its JSON."""
