@@ -12,8 +12,8 @@ def pace_panels():
     yield (
         tiles(
             "Skill by memory",
-            "How much lower each of auto's memories makes the log loss than a coin's. The highest is "
-            "the pace of this market, and one below zero loses to the coin.",
+            "How much lower the log loss of each of auto's memories is than a coin's. The highest "
+            "is the pace of this market, and one below zero loses to the coin.",
             *(
                 Query(each("pace_advantage", f'memory="{bars}"', by=""), f"{bars:,} bars")
                 for bars in MEMORIES
@@ -30,8 +30,8 @@ def evidence_panels():
     yield (
         graph(
             "$strategy against a coin",
-            "How much lower its log loss is, on average so far. It is better once the whole band is "
-            "above zero, and worse once it is below. The bands hold jointly, at all times, at 95%.",
+            "How much lower its log loss is, on average so far. It is better once the whole band "
+            "is above zero, and worse once below. The bands hold jointly, at all times, at 95%.",
             Query(each("advantage", coin)),
             Query(each("advantage_low", coin), "lower bound", Role.LOW),
             Query(each("advantage_high", coin), "upper bound", Role.HIGH),
