@@ -1,5 +1,6 @@
 """`paperpace status`"""
 
+from paperpace.cli.journal import journal_reader
 from paperpace.cli.options import (
     AsJson,
     Config,
@@ -7,7 +8,6 @@ from paperpace.cli.options import (
     OfExchange,
     OfSymbol,
     OfTimeframe,
-    journal_reader,
 )
 
 
