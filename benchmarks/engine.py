@@ -3,16 +3,40 @@
 python benchmarks/engine.py [FILE]
 """
 
+import runpy
 import sys
+from pathlib import Path
 
 import numpy as np
-from sklearn.linear_model import SGDClassifier
+from sklearn.linear_model import LogisticRegression, SGDClassifier
 
 from measure import PAPERPACE, bar_file, cost, heading, row, seconds
 from paperpace.bar_files import read_series
 from paperpace.research.replay import replay
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.experiment import Experiment
+from paperpace_strategies.plan.line_up import PUBLISHED, Plan
+from paperpace_strategies.plan.strategy import LineUp
 from peers import with_river
+
+FOUR = Plan(experiment={"strategies": PUBLISHED})
+RSI = runpy.run_path(Path(__file__).parents[1] / "examples/ideas.py")["rsi"]
+
+
+def alone(series, table, **feature):
+    """One strategy with its features and scores, and without its twin."""
+    plan = Plan(strategy={"mine": table}, feature=feature)
+    line_up = LineUp(mine=plan.line_up()["mine"]._replace(twin=None))
+    return lambda: Experiment(plan, series.period, line_up=line_up).advance_through(series.bars)
+
+
+def plain_rsi(bars):
+    return [RSI(bars[end - 15 : end]) for end in range(15, len(bars) + 1)]
+
+
+def plain_rolling(features, labels):
+    for end in range(with_river.WARM_UP, len(labels), 32):
+        fit = LogisticRegression().fit(features[end - 240 : end], labels[end - 240 : end])
+        fit.predict_proba(features[end : end + 32])
 
 
 def refits(features, labels):
@@ -29,12 +53,12 @@ def refits(features, labels):
 
 
 def compare(work, ours, peer, theirs):
-    row(work, f"{ours * 1000:,.0f} ms", peer, f"{theirs * 1000:,.0f} ms", f"{theirs / ours:.1f}x")
+    row(work, f"{ours * 1000:,.0f} ms", peer, f"{theirs * 1000:,.0f} ms", f"{theirs / ours:.3g}x")
 
 
 def main(file):
     series = read_series([file], 326)
-    bars, summary = series.bars.tolist(), replay(series, Plan()).summary
+    bars, summary = series.bars.tolist(), replay(series, FOUR).summary
     for name, loss in with_river.experiment(bars).items():  # River has no clip on the gradient.
         assert abs(loss - summary.strategies[name].log_loss) < 0.002, "the work is not the same"
     samples = with_river.samples_of(bars)
@@ -44,12 +68,24 @@ def main(file):
     )
 
     heading("Work", "paperpace", "Peer", "Its time", "Ratio")
-    ours = seconds(lambda: replay(series, Plan()), 21)
-    work = "The experiment, in process"
+    ours = seconds(lambda: replay(series, FOUR), 21)
+    work = "The four, in process"
     compare(work, ours, "River", seconds(lambda: with_river.experiment(bars), 3))
     compare(work, ours, "scikit-learn, refits only", seconds(lambda: refits(features, labels), 5))
     compare(
-        "`replay`, whole process",
+        "A feature function, and a strategy on it",
+        seconds(alone(series, {"features": ["rsi"]}, rsi={"function": RSI, "lookback": 15}), 5),
+        "A plain loop of the function",
+        seconds(lambda: plain_rsi(series.bars), 5),
+    )
+    compare(
+        "scikit-learn's model under `rolling`",
+        seconds(alone(series, {"model": LogisticRegression, "policy": "rolling"}), 3),
+        "A plain loop of the model",
+        seconds(lambda: plain_rolling(features, labels), 3),
+    )
+    compare(
+        "`replay`, whole process, with `auto` too",
         seconds(lambda: cost(*PAPERPACE, "replay", file), 9),
         "River",
         seconds(lambda: cost(sys.executable, with_river.__file__, file), 3),

@@ -14,15 +14,16 @@ from paperpace_strategies.evaluation.verdict import better
 from paperpace_strategies.experiment import Experiment
 from paperpace_strategies.features.bars import pieces
 from paperpace_strategies.plan.line_up import BUILT_IN
+from paperpace_strategies.plan.strategy import LineUp
 
 
 def microseconds_a_bar(plan, name, series):
-    """The CPU time of one strategy's learning and forecasting, on the first piece of a series."""
-    experiment = Experiment(plan, series.period)
-    span = experiment.sampler.advance(next(iter(pieces(series.bars))))
+    """The CPU time of one strategy with its features and scores, on the first piece of a series."""
+    alone = LineUp({name: plan.line_up()[name]._replace(twin=None)})
+    experiment, bars = Experiment(plan, series.period, line_up=alone), next(pieces(series.bars))
     began = process_time()
-    experiment.learners[name].advance(span, 0)
-    return 1e6 * (process_time() - began) / len(span.bars)
+    experiment.advance(bars)
+    return 1e6 * (process_time() - began) / len(bars)
 
 
 def cell(strategy):

@@ -73,7 +73,7 @@ class Experiment(Stateful):
         """
         self.line_up = plan.line_up() if line_up is None else line_up
         self._plan, self._period, self._seconds = plan, period, seconds
-        self._settings = recorded_settings(plan)
+        self._settings = recorded_settings(plan, self.line_up)
         self.learners: dict[Recipe, Learner] = {}
         """Strategies that differ only in how they trade share one."""
         for name, strategy in self.line_up.items():

@@ -7,8 +7,15 @@ from paperpace.bar_files import Series
 from paperpace.research.replay import replay
 from paperpace_strategies.plan.line_up import PUBLISHED, Plan
 from parts.machine import shared
-from parts.markets import MINUTE, REFERENCE, reference_bars
+from parts.markets import MINUTE, REFERENCE, market, reference_bars
 from parts.process import paperpace
+
+GOLDEN = {
+    "fixed": (0.726384863154, 0.0, -2.142967852619, 4305, 0),
+    "online": (0.692066272229, 131.485469888792, -1.408159414376, 3859, 4674),
+    "rolling": (0.700131402593, 37.811338663443, -1.53576971352, 4037, 146),
+    "gated": (0.696767002363, 0.86458612761, -1.096862391114, 2535, 17),
+}
 
 
 def flattened(summary, path=()):
@@ -28,6 +35,17 @@ def test_replay_matches_the_reference_summary(monkeypatch):
 
     assert {key: actual[key] for key in expected} == pytest.approx(expected, abs=1e-9)
     assert all(type(actual[key]) is type(expected[key]) for key in expected)
+
+
+def test_a_synthetic_market_gives_what_the_first_release_gave():
+    """This needs no real bars. The values are from version 0.1.0, which matches the reference."""
+    summary = replay(Series(market(5000), MINUTE), Plan()).summary
+    found = {
+        name: (own.log_loss, own.parameter_path, own.net_log_return, own.turnover, own.updates)
+        for name, own in summary.strategies.items()
+        if name in PUBLISHED
+    }
+    assert found == {name: pytest.approx(values, abs=1e-9) for name, values in GOLDEN.items()}
 
 
 def test_the_first_forecasts_match_the_reference():

@@ -84,7 +84,8 @@ def test_flags(fixed, online, cost, flags):
             caller(0.5, 0.01),
             "unclear",
             None,
-            "After 5,999 bars, nothing is shown to forecast better than a coin; fixed and online are worse than one.",
+            "After 5,999 bars, nothing is shown to forecast better than a coin; "
+            "fixed and online are worse than one.",
         ),
         (COIN, SKILFUL, COIN, "suspect", "online", "This is too good to be true: online calls 70%"),
     ],

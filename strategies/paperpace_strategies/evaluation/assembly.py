@@ -37,15 +37,15 @@ class Totals(NamedTuple):
     account: np.void
 
 
-def recorded_settings(plan: Plan) -> dict[str, Any]:
+def recorded_settings(plan: Plan, line_up: LineUp | None = None) -> dict[str, Any]:
     """The tables as they were given, and how each strategy of the line-up comes out of them."""
-    line_up = {
+    resolved = {
         name: {"model": strategy.recipe.model, "policy": strategy.recipe.policy}
         | strategy.recipe.warm_up
         | (strategy.recipe.updates or {})
-        for name, strategy in plan.line_up().items()
+        for name, strategy in (plan.line_up() if line_up is None else line_up).items()
     }
-    return {"version": _version("paperpace"), **plan.tables(), "line_up": line_up}
+    return {"version": _version("paperpace"), **plan.tables(), "line_up": resolved}
 
 
 def summarise(

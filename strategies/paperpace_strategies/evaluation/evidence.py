@@ -51,12 +51,14 @@ def advantage(evidence: np.void, alpha: float) -> Interval | None:
 
 
 def profit(total: float, squares: float, strategies: int) -> Profit:
-    """From the sum of an account's log returns by bar, and of their squares.
-
-    The bound is exact where returns are symmetric. The strategies share their own false alarms.
-    """
-    radius = float(_radius(squares, _RHO_OF_RETURNS, FALSE_ALARMS / strategies))
+    """From the sum of an account's log returns by bar, and of their squares."""
+    radius = float(profit_radius(squares, strategies))
     return Profit(total=total, low=total - radius, high=total + radius)
+
+
+def profit_radius(squares: Any, strategies: int) -> Any:
+    """Exact where returns are symmetric. Profits share false alarms of their own."""
+    return _radius(squares, _RHO_OF_RETURNS, FALSE_ALARMS / strategies)
 
 
 def sharpe(total: float, squares: float, bars: int, elapsed: int) -> float | None:

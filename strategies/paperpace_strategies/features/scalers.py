@@ -36,7 +36,7 @@ class Scaler(Stateful):
 
     def scale(self, features: Floats) -> Floats:
         """Each row passes through once, in time order, beginning with those that `fit` saw."""
-        return ((features - self._mean) / self._deviation).clip(-self.clip, self.clip)
+        return _scores(features, self._mean, self._deviation, self.clip)
 
 
 class OnlineScaler(Scaler):
@@ -105,6 +105,15 @@ SCALERS: dict[str, type[Scaler]] = {
     "online": OnlineScaler,
     "volatility": VolatilityScaler,
 }
+
+
+@kernel
+def _scores(rows: Floats, mean: Floats, deviation: Floats, clip: float) -> Floats:
+    scores = np.empty(rows.shape)
+    for i in range(len(rows)):
+        for j in range(rows.shape[1]):
+            scores[i, j] = min(max((rows[i, j] - mean[j]) / deviation[j], -clip), clip)
+    return scores
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -88,17 +88,46 @@ class Model(Stateful, ABC, Generic[S]):
     def fit(self, samples: Samples) -> None:
         """Forget everything and learn from these samples alone."""
 
-    def fit_each(self, samples: Samples, ends: range, window: int) -> Iterator[None]:
-        """Fit on the `window` samples before each end in turn, and pause after each fit.
+    def test_then_refit(self, samples: Samples, start: int, ends: range, window: int) -> Learned:
+        """Forecast each sample from `start` on, and at each end fit on the `window` before it.
 
         The fits are independent, so a model may work them out side by side.
         """
+        recorder = Recorder(self)
         for end in ends:
+            recorder.forecast(self.forecast(samples.features[start:end]))
             self.fit(samples.newest(window, before=end))
-            yield
+            recorder.updated()
+            start = end
+        recorder.forecast(self.forecast(samples.features[start:]))
+        return recorder.learned()
 
 
 AnyModel: TypeAlias = Model[Any]
+
+
+class Recorder:
+    """Gathers a model's forecasts and updates on the way through a span."""
+
+    def __init__(self, model: AnyModel) -> None:
+        self._model = model
+        self._forecasts: list[Floats] = [np.empty(0)]
+        self._count = 0
+        self._updated: list[int] = []
+        self._path: list[Floats] = []
+
+    def forecast(self, forecasts: Floats) -> None:
+        self._forecasts.append(forecasts)
+        self._count += len(forecasts)
+
+    def updated(self) -> None:
+        """Note that the model has just updated, after the last sample that was forecast."""
+        self._updated.append(self._count - 1)
+        self._path.append(self._model.parameters.copy())
+
+    def learned(self) -> Learned:
+        path = np.array(self._path).reshape(len(self._path), len(self._model.parameters))
+        return Learned(np.concatenate(self._forecasts), np.array(self._updated, np.int64), path)
 
 
 @kernel

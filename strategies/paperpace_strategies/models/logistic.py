@@ -1,7 +1,6 @@
 """Logistic regression, trained by stochastic gradient descent."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 from pydantic import Field
@@ -14,6 +13,7 @@ from paperpace_strategies.plan.table import Factor, SettingsTable
 _GRADIENT_CLIP = 5.0
 _LANES = 32  # Each step of a fit waits for the one before, so many fits go faster than one.
 _SAMPLES_IN_LANES = 1 << 18
+_NO_UPDATES, _NO_PATH = np.empty(0, np.int64), np.empty((0, 0))
 
 
 class StepSettings(SettingsTable):
@@ -37,7 +37,7 @@ class Logistic(Model[LogisticSettings]):
         self.parameters = np.zeros(len(self.features) + 1)  # The weights, then the bias.
 
     def forecast(self, features: Floats) -> Floats:
-        return _forecast(self.parameters, features)
+        return _forecast(self.parameters, features, _NO_UPDATES, _NO_PATH)
 
     def test_then_train(self, samples: Samples) -> Learned:
         return self._steps(samples, self.settings.learning_rate)
@@ -46,30 +46,31 @@ class Logistic(Model[LogisticSettings]):
         self._steps(samples, self.settings.learning_rate * rate_scale)
 
     def fit(self, samples: Samples) -> None:
-        count = len(samples)
-        next(self.fit_each(samples, range(count, count + 1), count))
+        self.parameters = self._fits(samples, np.array([len(samples)]), len(samples))[0]
 
-    def fit_each(self, samples: Samples, ends: range, window: int) -> Iterator[None]:
+    def test_then_refit(self, samples: Samples, start: int, ends: range, window: int) -> Learned:
+        stops = np.arange(ends.start, ends.stop, ends.step)
+        path, updated = self._fits(samples, stops, window), stops - start - 1
+        forecasts = _forecast(self.parameters, samples.features[start:], updated, path)
+        self.parameters = path[-1].copy() if len(path) else self.parameters
+        return Learned(forecasts, updated, path)
+
+    def _fits(self, samples: Samples, stops: Indices, window: int) -> Floats:
+        """A row for each stop: the fit on the `window` samples before it."""
         settings, lanes = self.settings, max(min(_LANES, _SAMPLES_IN_LANES // window), 1)
-        features, labels = samples.features, samples.labels
-        for first in range(0, len(ends), lanes):
-            stops = np.array(ends[first : first + lanes])
-            starts = np.maximum(stops - window, 0)
-            laid = _in_lanes(features, labels, starts, stops, settings.learning_rate)
-            for fit in _fits(*laid, settings.l2, settings.epochs).T.copy():
-                self.parameters = fit
-                yield
+        fits, labels = np.empty((len(stops), len(self.parameters))), samples.labels
+        for first in range(0, len(stops), lanes):
+            these = stops[first : first + lanes]
+            starts = np.maximum(these - window, 0)
+            laid = _in_lanes(samples.features, labels, starts, these, settings.learning_rate)
+            fits[first : first + lanes] = _fits(*laid, settings.l2, settings.epochs).T
+        return fits
 
     def _steps(self, samples: Samples, rate: float) -> Learned:
         forecasts, path = _steps(
             self.parameters, samples.features, samples.labels, rate, self.settings.l2
         )
         return Learned(forecasts, np.arange(len(samples)), path)
-
-
-@kernel
-def _sigmoid(score: float) -> float:
-    return 1.0 / (1.0 + math.exp(-score))  # Compiled, exp overflows to inf and so p to 0.
 
 
 @kernel
@@ -83,14 +84,19 @@ def _probability(parameters: Floats, features: Floats, row: int) -> float:
     score = float(parameters[width])
     for j in range(width):
         score += parameters[j] * features[row, j]
-    return _sigmoid(score)
+    return 1.0 / (1.0 + math.exp(-score))  # Compiled, exp overflows to inf and so p to 0.
 
 
 @kernel
-def _forecast(parameters: Floats, features: Floats) -> Floats:
-    forecasts = np.empty(len(features))
-    for i in range(len(features)):
-        forecasts[i] = _probability(parameters, features, i)
+def _forecast(parameters: Floats, features: Floats, updated: Indices, path: Floats) -> Floats:
+    """After each of the rows `updated`, the next parameters of the path take over."""
+    forecasts, start = np.empty(len(features)), 0
+    for update in range(len(updated) + 1):
+        stop = updated[update] + 1 if update < len(updated) else len(features)
+        current = path[update - 1] if update else parameters
+        for i in range(start, stop):
+            forecasts[i] = _probability(current, features, i)
+        start = stop
     return forecasts
 
 
@@ -118,13 +124,14 @@ def _in_lanes(
     lanes, width, longest = len(starts), features.shape[1], 0
     for lane in range(lanes):
         longest = max(longest, stops[lane] - starts[lane])
-    x = np.zeros((longest, width, lanes))
-    y, rates = np.zeros((longest, lanes)), np.zeros((longest, lanes))
-    for lane in range(lanes):
-        for i in range(stops[lane] - starts[lane]):
-            y[i, lane], rates[i, lane] = labels[starts[lane] + i], rate
+    x = np.empty((longest, width, lanes))
+    y, rates = np.empty((longest, lanes)), np.empty((longest, lanes))
+    for i in range(longest):
+        for lane in range(lanes):
+            row = min(starts[lane] + i, stops[lane] - 1)
+            y[i, lane], rates[i, lane] = labels[row], rate * (starts[lane] + i == row)
             for j in range(width):
-                x[i, j, lane] = features[starts[lane] + i, j]
+                x[i, j, lane] = features[row, j]
     return x, y, rates
 
 
@@ -141,7 +148,9 @@ def _fits(x: Floats, y: Floats, rates: Floats, l2: float, passes: int) -> Floats
                 for lane in range(lanes):
                     errors[lane] += fits[j, lane] * x[i, j, lane]
             for lane in range(lanes):
-                errors[lane] = _sigmoid(errors[lane]) - y[i, lane]
+                errors[lane] = math.exp(-errors[lane])  # Apart, as it alone has no vector form.
+            for lane in range(lanes):
+                errors[lane] = 1.0 / (1.0 + errors[lane]) - y[i, lane]
                 fits[width, lane] -= rates[i, lane] * errors[lane]
             for j in range(width):
                 for lane in range(lanes):

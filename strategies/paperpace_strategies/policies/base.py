@@ -3,10 +3,8 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar, Generic
 
-import numpy as np
-
 from paperpace_strategies.evaluation.summary import Gate
-from paperpace_strategies.features.samples import Floats, Samples
+from paperpace_strategies.features.samples import Samples
 from paperpace_strategies.models.base import AnyModel, Learned, Needs, S
 from paperpace_strategies.plan.table import SettingsTable
 from paperpace_strategies.state import Stateful
@@ -43,27 +41,3 @@ class Policy(Stateful, ABC, Generic[S]):
     @abstractmethod
     def learn(self, model: AnyModel, samples: Samples, start: int) -> Learned:
         """Test, then train, on each sample from `start` on. The earlier ones are the memory."""
-
-
-class Recorder:
-    """Gathers a policy's forecasts and updates as it works through a span."""
-
-    def __init__(self, model: AnyModel) -> None:
-        self._model = model
-        self._forecasts: list[Floats] = [np.empty(0)]
-        self._count = 0
-        self._updated: list[int] = []
-        self._path: list[Floats] = []
-
-    def forecast(self, forecasts: Floats) -> None:
-        self._forecasts.append(forecasts)
-        self._count += len(forecasts)
-
-    def updated(self) -> None:
-        """Note that the model has just updated, after the last sample that was forecast."""
-        self._updated.append(self._count - 1)
-        self._path.append(self._model.parameters.copy())
-
-    def learned(self) -> Learned:
-        path = np.array(self._path).reshape(len(self._path), len(self._model.parameters))
-        return Learned(np.concatenate(self._forecasts), np.array(self._updated, np.int64), path)

@@ -1,9 +1,9 @@
 """The control: the model stays as the warm-up left it."""
 
 from paperpace_strategies.features.samples import Samples
-from paperpace_strategies.models.base import AnyModel, Learned
+from paperpace_strategies.models.base import AnyModel, Learned, Recorder
 from paperpace_strategies.plan.table import SettingsTable
-from paperpace_strategies.policies.base import Policy, Recorder
+from paperpace_strategies.policies.base import Policy
 
 
 class Fixed(Policy[SettingsTable]):

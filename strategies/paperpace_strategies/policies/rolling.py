@@ -3,7 +3,7 @@
 from paperpace_strategies.features.samples import Samples
 from paperpace_strategies.models.base import AnyModel, Learned, Needs
 from paperpace_strategies.plan.table import Count, SettingsTable
-from paperpace_strategies.policies.base import Policy, Recorder
+from paperpace_strategies.policies.base import Policy
 
 
 class WindowSettings(SettingsTable):
@@ -32,14 +32,7 @@ class Rolling(Policy[RollingSettings]):
         return self.settings.window
 
     def learn(self, model: AnyModel, samples: Samples, start: int) -> Learned:
-        recorder, every = Recorder(model), self.settings.retrain_every
+        every = self.settings.retrain_every
         ends = range(start + self._until_refit, len(samples) + 1, every)
-        refits = model.fit_each(samples, ends, self.settings.window)
-        for end in ends:
-            recorder.forecast(model.forecast(samples.features[start:end]))
-            next(refits)
-            recorder.updated()
-            start, self._until_refit = end, every
-        recorder.forecast(model.forecast(samples.features[start:]))
-        self._until_refit -= len(samples) - start
-        return recorder.learned()
+        self._until_refit = ends.start + every * len(ends) - len(samples)
+        return model.test_then_refit(samples, start, ends, self.settings.window)

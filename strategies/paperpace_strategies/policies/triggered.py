@@ -4,8 +4,8 @@ from abc import abstractmethod
 
 from paperpace_strategies.evaluation.forecasts import published
 from paperpace_strategies.features.samples import Floats, Samples
-from paperpace_strategies.models.base import AnyModel, Learned, S
-from paperpace_strategies.policies.base import Policy, Recorder
+from paperpace_strategies.models.base import AnyModel, Learned, Recorder, S
+from paperpace_strategies.policies.base import Policy
 
 
 class Triggered(Policy[S]):
