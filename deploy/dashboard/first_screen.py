@@ -66,7 +66,7 @@ def panels():
         Query(gain(each("live_net_log_return"))),
         unit="percentunit",
         width=12,
-    ).height(7)
+    ).height(8)
     yield graph(
         "Log loss",
         "The mean over all scored bars; lower is better. Above the dashed line, a strategy "

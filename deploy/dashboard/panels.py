@@ -96,7 +96,7 @@ def timeline(title: str, description: str, *queries: Query, width: int) -> state
 
 
 def grid(
-    title: str, description: str, *columns: Query, width: int = 24, height: int = 7
+    title: str, description: str, *columns: Query, width: int = 24, height: int = 8
 ) -> table.Panel:
     """A row for each set of labels, which the columns must share."""
     panel = _panel(table.Panel(), title, description, columns, "none", width, height)

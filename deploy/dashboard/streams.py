@@ -44,7 +44,6 @@ def overview_panels():
         Query(best("bars_scored_total"), "bars scored"),
         Query(best("gaps_total"), "bars missing"),
         Query(best("stream_flag", 'flag="flat_market"'), "thin market", words=HOLDS),
-        height=8,
     ).override_by_name(
         "symbol",
         [model.DynamicConfigValue("links", [{"title": "Show", "url": f"/d/paperpace?{link}"}])],
