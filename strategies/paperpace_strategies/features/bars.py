@@ -17,6 +17,7 @@ NO_BARS: Bars = np.empty(0, BAR)
 
 # Far beyond any market, and small enough that no ratio of two values overflows.
 _LARGEST = 1e50
+_LARGEST_JUMP = 5
 _STRAY = 0.1  # Real files have opens and closes a little outside the bar's range.
 
 PIECE = 1 << 13
@@ -80,6 +81,13 @@ def check_sequence(bars: Bars, period: int) -> None:
             f"the bar at {times[index + 1]} does not follow the one at {times[index]} "
             f"by a whole number of {period} ms periods"
         )
+
+
+def jumps(bars: Bars) -> NDArray[np.intp]:
+    """The indexes of bars that open at five times the last close, or a fifth of it, or beyond."""
+    closes = bars["close"].clip(bars["low"], bars["high"])  # A journal may hold one that strays.
+    ratios = bars["open"][1:] / closes[:-1]
+    return np.flatnonzero((ratios >= _LARGEST_JUMP) | (ratios <= 1 / _LARGEST_JUMP)) + 1
 
 
 def slices(count: int) -> Iterator[slice]:
