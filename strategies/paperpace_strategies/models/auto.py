@@ -1,4 +1,4 @@
-"""Bayesian filters at seven memories, and a mixture that follows the best of them."""
+"""Filters at seven memories, and a mixture that follows the best of them."""
 
 import math
 
@@ -7,115 +7,131 @@ import numpy as np
 from paperpace_strategies.compiled import kernel
 from paperpace_strategies.evaluation.summary import Memory, Pace
 from paperpace_strategies.features.samples import Floats, Samples
+from paperpace_strategies.features.smoothing import averaged, squashed
 from paperpace_strategies.models.base import Learned, Model
+from paperpace_strategies.models.filters import MEMORIES, first_beliefs, predict, step
+from paperpace_strategies.models.lanes import LANES, aligned, load, store, total
 from paperpace_strategies.plan.table import SettingsTable
 
-MEMORIES = (32, 128, 512, 2_048, 8_192, 32_768, 131_072)
-_LANES = len(MEMORIES)
-_PRIOR_VARIANCE = 0.0005
+_FILTERS = len(MEMORIES)
+_COIN = 0.25
+"""The coin's first weight. On any bars, the mixture loses little more than ln 4 to it in all."""
+_FIRST_WEIGHTS = np.array([[(1 - _COIN) / _FILTERS] * _FILTERS + [_COIN]])
 _SHARED = 1e-5
+"""The part of all weight that is shared out after each step, so that no filter is out for good."""
+_SMALL_MOVE = 0.2
+"""Of the usual move. The sign of a smaller one is mostly chance, so its target is nearer to 0."""
 
 
 class Auto(Model[SettingsTable]):
-    """Each filter is a `Bayes` with process noise 4 / memory². A flat bar teaches it nothing.
+    """The forecast is a weighted mean of the filters and a coin. After each bar, the weight of each
+    is multiplied by the probability that it gave to the outcome.
 
-    Its `parameters` are the filters' own, averaged by their weights.
+    A flat bar teaches it nothing: it forecasts the direction, given a move. Its `parameters` are
+    the filters' own, averaged by their weights.
     """
 
     default_features = ("wide",)
     default_rule = "cost_aware"
-    saved = ("parameters", "_means", "_covariances", "_weights", "_gains", "_moved")
+    saved = (
+        *("parameters", "_means", "_covariance", "_weights"),
+        *("_steps", "_usual_move", "_gains", "_scored"),
+    )
 
     def forget(self) -> None:
-        size = len(self.features) + 1
-        self.parameters, self._means = np.zeros(size), np.zeros((size, _LANES))
-        self._covariances = np.repeat(_PRIOR_VARIANCE * np.eye(size)[..., None], _LANES, axis=2)
-        self._weights = np.full(_LANES, 1 / _LANES)
+        self.parameters = np.zeros(len(self.features) + 1)
+        self._means, self._covariance = first_beliefs(len(self.parameters))
+        self._weights, self._steps, self._usual_move = _FIRST_WEIGHTS.copy(), 0, 0.0
         self.begin()
 
     def begin(self) -> None:
-        self._gains, self._moved = np.zeros(_LANES), 0
+        self._gains, self._scored = np.zeros(_FILTERS), 0
 
     def pace(self) -> Pace | None:
-        if not self._moved:
+        if not self._scored:
             return None
-        found = zip(MEMORIES, self._gains / self._moved, self._weights, strict=True)
+        weights = self._weights[0, :_FILTERS]
+        found = zip(MEMORIES, self._gains / self._scored, weights / weights.sum(), strict=True)
         memories = tuple(Memory(bars=m, advantage=a, weight=w) for m, a, w in found)
         return Pace(best_bars=MEMORIES[self._gains.argmax()], memories=memories)
 
     def forecast(self, features: Floats) -> Floats:
-        return self._steps(Samples(features, np.zeros(len(features))), 1.0, self._gains).forecasts
+        all_flat = Samples(features, np.zeros(len(features)))
+        return self._learn(all_flat, 1.0, self._gains).forecasts
 
     def test_then_train(self, samples: Samples) -> Learned:
-        learned = self._steps(samples, 1.0, self._gains)
-        self._moved += len(learned.updated)
+        learned = self._learn(samples, 1.0, self._gains)
+        self._scored += len(learned.updated)
         return learned
 
     def step_through(self, samples: Samples, rate_scale: float) -> None:
-        self._steps(samples, rate_scale, np.zeros(_LANES))
+        self._learn(samples, rate_scale, gains=np.zeros(_FILTERS))
 
     def fit(self, samples: Samples) -> None:
         self.forget()
         self.step_through(samples, 1.0)
 
-    def _steps(self, samples: Samples, weight: float, gains: Floats) -> Learned:
-        updated = np.flatnonzero(samples.moves)
+    def _learn(self, samples: Samples, evidence: float, gains: Floats) -> Learned:
+        """Each sample counts as `evidence` samples. `gains` totals each filter's over a coin."""
+        targets, self._usual_move = _targets(samples.moves, self._usual_move, self._steps)
+        updated = np.flatnonzero(targets)
         path = np.empty((len(updated), len(self.parameters)))
-        state = self._means, self._covariances, self._weights, gains
-        forecasts = _steps(*state, samples.features, samples.moves, samples.labels, weight, path)
+        self._means, self._covariance = aligned(self._means), aligned(self._covariance)
+        spread = aligned(np.empty_like(self._means))
+        state = self._means, self._covariance, spread, self._weights, gains
+        forecasts = _mix(*state, self._steps, samples.features, targets, evidence, path)
+        self._steps += len(updated)
         if len(path):
             self.parameters = path[-1].copy()
         return Learned(forecasts, updated, path)
 
 
 @kernel
-def _steps(  # noqa: C901
+def _targets(moves: Floats, usual: float, steps: int) -> tuple[Floats, float]:
+    """What the filters learn from each move, and the usual size of a move after the last."""
+    targets = np.zeros(len(moves))
+    for i in range(len(moves)):
+        if moves[i]:
+            steps += 1
+            usual = averaged(usual, abs(moves[i]), 20, steps)
+            targets[i] = squashed(moves[i], _SMALL_MOVE * usual)
+    return targets, usual
+
+
+@kernel
+def _mix(
     means: Floats,
-    covariances: Floats,
+    covariance: Floats,
+    spread: Floats,
     weights: Floats,
     gains: Floats,
+    steps: int,
     features: Floats,
-    moves: Floats,
-    labels: Floats,
-    weight: float,
+    targets: Floats,
+    evidence: float,
     path: Floats,
 ) -> Floats:
-    size, updates = len(means), 0
-    forecasts, u, spread = np.empty(len(moves)), np.ones(size), np.empty((size, _LANES))
-    scores, variances, chances = np.empty(_LANES), np.empty(_LANES), np.empty(_LANES)
-    for i in range(len(moves)):
-        u[:-1], spread[:], scores[:], variances[:] = features[i], 0.0, 0.0, 0.0
-        for j in range(size):
-            for k in range(size):
-                for m in range(_LANES):
-                    spread[j, m] += covariances[j, k, m] * u[k]
-            for m in range(_LANES):
-                scores[m] += means[j, m] * u[j]
-                variances[m] += spread[j, m] * u[j]
-        forecasts[i] = 0.0
-        for m in range(_LANES):
-            chances[m] = 1 / (1 + math.exp(-scores[m] / math.sqrt(1 + math.pi / 8 * variances[m])))
-            forecasts[i] += weights[m] * chances[m]
-        if not moves[i]:
+    """Give the forecast before each sample, and fill in the parameters after each step."""
+    forecasts, u, taken = np.empty(len(targets)), np.ones(len(means)), 0
+    odds = np.empty((1, LANES))
+    for i in range(len(targets)):
+        for j in range(len(u) - 1):
+            u[j] = features[i, j]
+        lean, variance = predict(means, covariance, u, spread)
+        forecasts[i] = (1 + total(load(weights, 0) * lean)) / 2
+        if not targets[i]:
             continue
-        for m in range(_LANES):
-            given = max(chances[m] if labels[i] else 1 - chances[m], 1e-6)
-            gains[m] += math.log(2 * given)
-            weights[m] *= given
-            p = 1 / (1 + math.exp(-scores[m]))
-            gain = weight / (1 + weight * p * (1 - p) * variances[m])
-            scores[m], variances[m] = gain * (labels[i] - p), gain * p * (1 - p)
-        total = weights.sum()
-        for m in range(_LANES):
-            weights[m] = (1 - _SHARED) * weights[m] / total + _SHARED / _LANES
-        for j in range(size):
-            for k in range(size):
-                for m in range(_LANES):
-                    covariances[j, k, m] -= variances[m] * (spread[j, m] * spread[k, m])
-            path[updates, j] = 0.0
-            for m in range(_LANES):
-                means[j, m] += scores[m] * spread[j, m]
-                covariances[j, j, m] += 4 / MEMORIES[m] ** 2
-                path[updates, j] += weights[m] * means[j, m]
-        updates += 1
+
+        store(odds, 0, 1.0 + lean * np.sign(targets[i]))  # Each filter's probability over a coin's.
+        for lane in range(_FILTERS):
+            gains[lane] += math.log(odds[0, lane])
+        weight = load(weights, 0) * load(odds, 0)
+        weight = (1 - _SHARED) / total(weight) * weight + _SHARED * load(_FIRST_WEIGHTS, 0)
+        store(weights, 0, weight)
+
+        gain = evidence / (1.0 + evidence * variance)
+        step(means, covariance, spread, gain, targets[i] - lean, steps + taken)
+        for j in range(len(u)):
+            path[taken, j] = total(weight * load(means, j))
+        taken += 1
     return forecasts
