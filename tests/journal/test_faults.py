@@ -7,11 +7,10 @@ import pytest
 from paperpace.errors import FatalError
 from paperpace.journal.reader import Reader
 from paperpace.journal.writer import writing
-from paperpace.live.resume import JournaledExperiment
+from paperpace.live.recorder import Recorder
 from paperpace.research.verify import difference
-from paperpace_strategies.features.bars import NO_BARS
 from paperpace_strategies.plan.line_up import Plan
-from parts.journal import STREAM, session, sql, stored_run
+from parts.journal import STREAM, entry, session, sql, stored_run
 from parts.markets import market
 
 BARS = market(3000)
@@ -46,7 +45,7 @@ async def test_an_unusable_file_is_refused_and_unchanged(file, spoil, message):
 async def test_missing_rows_are_damage_and_not_a_reason_to_start_again(file, table):
     sql(file.parent, f"DELETE FROM {table} WHERE time = {BARS['time'][350]}")
     with pytest.raises(FatalError, match="is damaged"):
-        stored_run(file.parent)
+        stored_run(file.parent).frame()
     with pytest.raises(FatalError, match="is damaged"):
         await session(file.parent, plan=Plan(experiment={"cost_bps": 1}))
 
@@ -57,9 +56,8 @@ async def test_random_damage_gives_no_other_error(file):
         start = dice.randrange(len(sound))
         file.write_bytes(sound[:start] + dice.randbytes(64) + sound[start + 64 :])
         try:
-            with Reader(file.parent) as reader:
-                reader.database.check_integrity()
-                noticed += bool(difference(reader.run(STREAM)))
+            Reader(file.parent).database.check_integrity()
+            noticed += bool(difference(stored_run(file.parent)))
         except FatalError:
             noticed += 1
         try:
@@ -74,8 +72,8 @@ async def test_random_damage_gives_no_other_error(file):
 def test_a_second_daemon_is_kept_out_until_the_first_has_gone(tmp_path):
     with writing(tmp_path), pytest.raises(FatalError, match="another paperpace is running"):
         writing(tmp_path).__enter__()
-    with writing(tmp_path), Reader(tmp_path) as reader:
-        assert reader.summaries() == []
+    with writing(tmp_path):
+        assert Reader(tmp_path).summaries() == []
 
 
 def test_a_file_in_the_folders_place_is_named(file):
@@ -89,9 +87,9 @@ async def test_an_entry_that_does_not_fit_leaves_no_trace_and_is_stored_later(fi
             connection.execute(f"PRAGMA max_page_count = {count}")
 
     with writing(file.parent) as writer:
-        experiment = JournaledExperiment(writer.database, STREAM, Plan())
-        experiment.resume()
-        writer.add(experiment.advance(BARS[400:], NO_BARS, lambda: 0))
+        recorder = Recorder(writer.database, STREAM, Plan())
+        recorder.resume()
+        writer.add(entry(recorder, BARS[400:]))
         limit_pages(file.stat().st_size // 4096 + 50)  # Room for the bars, but not the forecasts.
         with pytest.raises(FatalError, match="the disk is full"):
             await writer.commit()

@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
+from paperpace.journal.tables import Record, SavedLearner
+from paperpace_strategies.learner import Learner
 from paperpace_strategies.state import State
 
 _CHECKSUM = 4
@@ -34,6 +36,24 @@ def unpack(packed: object, label: str) -> State:
         array = np.frombuffer(memory, _dtype(description), math.prod(shape), offset)
         state[name], offset = array.reshape(shape), offset + array.nbytes
     return state
+
+
+def pack_learner(learner: Learner, record: int) -> SavedLearner | None:
+    if learner.opaque:
+        return None
+    return SavedLearner(pack(learner.save(), f"{record} {learner.last}"), learner.last)
+
+
+def unpack_learner(new: Learner, record: Record) -> Learner | None:
+    """Bring a new learner to the record's saved state, if that is usable."""
+    if new.opaque or not (saved := record.learner):
+        return None
+    try:
+        new.restore(unpack(saved.state, f"{record.id} {saved.last}"))
+    except ValueError:
+        return None
+    new.last = saved.last
+    return new
 
 
 def _checksum(label: str, body: bytes) -> bytes:

@@ -1,8 +1,9 @@
 """Reading a journal, whether or not a daemon is writing to it."""
 
-import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -11,11 +12,14 @@ from paperpace.journal import tables
 from paperpace.journal.database import FILE_NAME, Database
 from paperpace.journal.errors import DamagedError
 from paperpace.journal.lock import is_locked
+from paperpace.journal.summary import stored_summary
 from paperpace.journal.tables import IN_USE, Checkpoint, Tables
 from paperpace.results import Run
 from paperpace.status import StreamSummary
 from paperpace.stream import Stream
 from paperpace_strategies.choices import unknown
+from paperpace_strategies.evaluation.forecasts import Forecasts
+from paperpace_strategies.features.bars import Bars
 from paperpace_strategies.plan.line_up import Plan
 from paperpace_strategies.trading.facts import Facts
 
@@ -30,6 +34,19 @@ def matching(streams: list[Stream], *wanted: str | None) -> list[Stream]:
             raise InputError(unknown(field, name, sorted(present)))
         streams = [stream for stream in streams if name in (None, getattr(stream, field))]
     return streams
+
+
+@dataclass(frozen=True)
+class _StoredForecasts:
+    """Stored forecasts never change, so a later transaction reads the same ones."""
+
+    reading: Callable[[], AbstractContextManager[tuple[Tables, Checkpoint]]]
+    record: int
+    followed: Bars
+
+    def __getitem__(self, span: slice) -> Forecasts:
+        with self.reading() as (rows, _):
+            return rows.every_forecast(self.record, self.followed[span])
 
 
 class Reader:
@@ -79,30 +96,40 @@ class Reader:
             )
         return streams[0]
 
-    def summaries(self, *filters: str | None) -> list[StreamSummary]:
+    def summaries(self, *wanted: str | None) -> list[StreamSummary]:
         """What was last published of each of the `streams`."""
-        return [self.summary(stream) for stream in self.streams(*filters)]
+        return [self.summary(stream) for stream in self.streams(*wanted)]
 
     def summary(self, stream: Stream) -> StreamSummary:
-        with self._reading(stream) as (_, checkpoint):
-            return StreamSummary.model_validate_json(checkpoint.summary)
+        with self._reading(stream) as (rows, checkpoint):
+            return stored_summary(rows, checkpoint)
 
     def run(self, stream: Stream) -> Run:
-        """The stream's bars, and the records that the daemon last ran on it."""
+        """The stream's bars, and the records that the daemon last ran on it.
+
+        Forecasts are read from the file when they are needed.
+        """
         with self._reading(stream) as (rows, checkpoint):
-            plan = Plan.model_validate_json(checkpoint.plan)
-            summary = StreamSummary.model_validate_json(checkpoint.summary)
-            bars, records = rows.bars(), json.loads(checkpoint.records)
-            followed = bars[summary.warmup_bars - 1 :]
-            forecasts = {name: rows.forecasts(id_, followed) for name, id_ in records.items()}
-            if len(bars) != summary.bars or {*map(len, forecasts.values())} != {len(followed)}:
-                raise ValueError("bars or forecasts are missing")
-        return Run(plan, stream.period, bars, forecasts, summary)
+            plan, records = checkpoint.read()
+            summary, bars, facts = (
+                stored_summary(rows, checkpoint),
+                rows.bars(),
+                rows.facts(records),
+            )
+            if len(bars) != summary.bars:
+                raise ValueError("bars are missing")
+        followed = bars[summary.warmup_bars - 1 :]
+        reading = partial(self._reading, stream)
+        forecasts = {
+            name: _StoredForecasts(reading, id_, followed) for name, id_ in records.items()
+        }
+        plan = plan.with_code_from(self._own) if self._own else plan
+        return Run(plan, stream.period, bars, forecasts, summary, facts=facts)
 
     def facts(self, stream: Stream) -> Facts:
         """What happened to the forward accounts of the records that the daemon last ran."""
         with self._reading(stream) as (rows, checkpoint):
-            return rows.facts(json.loads(checkpoint.records))
+            return rows.facts(checkpoint.read()[1])
 
     def notes(self) -> dict[str, str]:
         with self.database.transaction() as sql:

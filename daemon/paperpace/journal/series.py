@@ -20,7 +20,7 @@ Rows: TypeAlias = NDArray[np.void]
 BLOCK = 1 << 13
 """The most rows in a block."""
 _FEWEST = 1 << 10
-END_OF_TIME = np.iinfo(np.int64).max
+_END_OF_TIME = np.iinfo(np.int64).max
 
 
 class Kind(NamedTuple):
@@ -67,7 +67,7 @@ class Series:
                 f"INSERT INTO {self._kind.table} VALUES ({values})", rows.tolist()
             )
 
-    def pieces(self, after: int = -1, until: int = END_OF_TIME) -> Iterator[Rows]:
+    def pieces(self, after: int = -1, until: int = _END_OF_TIME) -> Iterator[Rows]:
         """The rows later than `after` and no later than `until`. They are read-only."""
         query = f"SELECT last, checksum, rows {self._in_blocks} AND last > ? ORDER BY last"
         for last, checksum, memory in self._sql.execute(query, (after,)):
@@ -77,7 +77,7 @@ class Series:
                 return
         yield from self._plain(after, until)
 
-    def between(self, after: int = -1, until: int = END_OF_TIME) -> Rows:
+    def between(self, after: int = -1, until: int = _END_OF_TIME) -> Rows:
         memory = bytearray()  # It grows in place, where joining the pieces would hold them twice.
         for piece in self.pieces(after, until):
             memory += piece.tobytes()
@@ -99,7 +99,7 @@ class Series:
         ).fetchone()
         return int(last)
 
-    def _plain(self, after: int = -1, until: int = END_OF_TIME) -> Iterator[Rows]:
+    def _plain(self, after: int = -1, until: int = _END_OF_TIME) -> Iterator[Rows]:
         rows = self._sql.execute(
             f"SELECT {self._kind.columns} {self._in_rows} AND time > ? AND time <= ? ORDER BY time",
             (after, until),

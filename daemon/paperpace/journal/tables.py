@@ -2,28 +2,38 @@
 
 import sqlite3
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from pydantic import TypeAdapter
 
-from paperpace.journal.series import BARS, END_OF_TIME, FORECASTS, Series
+from paperpace.journal.series import BARS, FORECASTS, Series
 from paperpace.stream import Stream
 from paperpace_strategies.evaluation.forecasts import FORECAST, NO_FORECASTS, Forecasts
 from paperpace_strategies.features.bars import NO_BARS, Bars, joined
+from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.recipe import Recipe
 from paperpace_strategies.trading.facts import Facts, Fill, Funding, Miss
 
 IN_USE = 0
 """What a stream has for `set_aside` until it is reset."""
 _IS_NAMED = "(exchange, symbol, timeframe) = (?, ?, ?)"
 _ABSENT = -1
+_RECORDS = TypeAdapter(dict[str, int])
 _FORECAST_FIELDS = list(FORECAST.names or ())
+
+
+class SavedLearner(NamedTuple):
+    state: bytes
+    last: int
+    """The time of the last bar that it has seen."""
 
 
 class Record(NamedTuple):
     id: int
-    learner: bytes | None
-    last: int
+    last: int = -1
     """The time of the bar that its last forecast was made from, or -1."""
+    learner: SavedLearner | None = None
 
 
 class Checkpoint(NamedTuple):
@@ -32,23 +42,30 @@ class Checkpoint(NamedTuple):
     summary: str
     state: bytes
 
+    def read(self) -> tuple[Plan, dict[str, int]]:
+        """The plan, and each strategy's record. Raises ValueError if they are damaged."""
+        plan, records = Plan.model_validate_json(self.plan), _RECORDS.validate_json(self.records)
+        if {*records} != {*plan.line_up()}:
+            raise ValueError("its records are not those of its settings")
+        return plan, records
+
 
 class Tables:
     def __init__(self, sql: sqlite3.Connection, stream: Stream, set_aside: int = IN_USE) -> None:
-        self._sql, self._stream = sql, stream
+        self._sql, self.stream = sql, stream
         query = f"SELECT id FROM streams WHERE {_IS_NAMED} AND set_aside = ?"
         found = sql.execute(query, (*stream, set_aside)).fetchone()
         self._id: int = found[0] if found else _ABSENT
 
-    def bars(self, after: int = -1, limit: int = END_OF_TIME) -> Bars:
-        series = Series(self._sql, BARS, self._id)
-        if limit == END_OF_TIME:
-            return series.between(after)
+    def bars(self, after: int = -1) -> Bars:
+        return Series(self._sql, BARS, self._id).between(after)
+
+    def next_bars(self, after: int, count: int) -> Bars:
         bars = NO_BARS
-        for piece in series.pieces(after):
-            if len(bars := joined(bars, piece)) >= limit:
+        for piece in Series(self._sql, BARS, self._id).pieces(after):
+            if len(bars := joined(bars, piece)) >= count:
                 break
-        return bars[:limit]
+        return bars[:count]
 
     def last_bars(self, count: int) -> Bars:
         return Series(self._sql, BARS, self._id).newest(count)
@@ -57,29 +74,33 @@ class Tables:
         query = "SELECT time FROM revisions WHERE stream = ?"
         return {time for (time,) in self._sql.execute(query, (self._id,))}
 
-    def add_bars(self, table: Literal["bars", "revisions"], bars: Bars) -> None:
-        if table == "bars":
-            Series(self._sql, BARS, self._id).append(bars, self._stream.period)
-            return
+    def add_bars(self, bars: Bars) -> None:
+        Series(self._sql, BARS, self._id).append(bars, self.stream.period)
+
+    def add_revisions(self, bars: Bars) -> None:
         rows = ((self._id, *bar) for bar in bars.tolist())
         self._sql.executemany("INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
-    def record(self, strategy: str, recipe: str) -> Record | None:
-        """The newest record of a strategy under a recipe."""
-        row = self._sql.execute(
-            "SELECT id, learner FROM records WHERE (stream, strategy, recipe) = (?, ?, ?)"
-            " ORDER BY id DESC LIMIT 1",
-            (self._id, strategy, recipe),
-        ).fetchone()
-        return row and Record(row[0], row[1], Series(self._sql, FORECASTS, row[0]).last_time())
+    def record(self, record: int) -> Record:
+        query = "SELECT learner, learned FROM records WHERE id = ? AND learner NOT NULL"
+        learner = self._sql.execute(query, (record,)).fetchone()
+        last = Series(self._sql, FORECASTS, record).last_time()
+        return Record(record, last, learner and SavedLearner(*learner))
 
-    def add_record(self, strategy: str, recipe: str) -> Record:
+    def newest_record(self, strategy: str, recipe: Recipe) -> Record | None:
+        query = "SELECT id, recipe FROM records WHERE (stream, strategy) = (?, ?) ORDER BY id DESC"
+        for record, text in self._sql.execute(query, (self._id, strategy)).fetchall():
+            if Recipe.parse(text) == recipe:
+                return self.record(record)
+        return None
+
+    def add_record(self, strategy: str, recipe: Recipe) -> Record:
         if self._id == _ABSENT:
             query = "INSERT INTO streams VALUES (NULL, ?, ?, ?, ?) RETURNING id"
-            ((self._id,),) = self._sql.execute(query, (*self._stream, IN_USE))
-        query = "INSERT INTO records VALUES (NULL, ?, ?, ?, NULL) RETURNING id"
-        ((record,),) = self._sql.execute(query, (self._id, strategy, recipe))
-        return Record(record, None, -1)
+            ((self._id,),) = self._sql.execute(query, (*self.stream, IN_USE))
+        query = "INSERT INTO records (stream, strategy, recipe) VALUES (?, ?, ?) RETURNING id"
+        ((record,),) = self._sql.execute(query, (self._id, strategy, recipe.text))
+        return Record(record)
 
     def forecasts(self, record: int, bars: Bars) -> Forecasts:
         """Those that the record has of the forecasts made from these consecutive bars."""
@@ -89,14 +110,22 @@ class Tables:
         rows = Series(self._sql, FORECASTS, record).between(first - 1, last)
         return rows[_FORECAST_FIELDS].astype(FORECAST)
 
+    def every_forecast(self, record: int, bars: Bars) -> Forecasts:
+        """Raises ValueError unless the record has one for each of these consecutive bars."""
+        if len(forecasts := self.forecasts(record, bars)) != len(bars):
+            raise ValueError("forecasts are missing")
+        return forecasts
+
     def add_forecasts(
-        self, record: int, bars: Bars, forecasts: Forecasts, learner: bytes | None
+        self, record: int, bars: Bars, forecasts: Forecasts, learner: SavedLearner | None
     ) -> None:
-        """They were made from the last of the bars, and left the learner in this state."""
+        """They were made from the last of the bars. With no learner, its earlier state is kept."""
         rows = np.empty(len(forecasts), FORECASTS.row)
         rows["time"], rows[_FORECAST_FIELDS] = bars["time"][len(bars) - len(rows) :], forecasts
-        Series(self._sql, FORECASTS, record).append(rows, self._stream.period)
-        self._sql.execute("UPDATE records SET learner = ? WHERE id = ?", (learner, record))
+        Series(self._sql, FORECASTS, record).append(rows, self.stream.period)
+        if learner:
+            query = "UPDATE records SET (learner, learned) = (?, ?) WHERE id = ?"
+            self._sql.execute(query, (*learner, record))
 
     def fills(self, records: Mapping[str, int], since: int = 0) -> list[Fill]:
         """Those of these strategies' records, oldest first."""
@@ -141,7 +170,7 @@ class Tables:
         ((number,),) = self._sql.execute(
             f"UPDATE streams SET set_aside = (SELECT max(set_aside) + 1 FROM streams"
             f" WHERE {_IS_NAMED}) WHERE id = ? RETURNING set_aside",
-            (*self._stream, self._id),
+            (*self.stream, self._id),
         )
         return int(number)
 

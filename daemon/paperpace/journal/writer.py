@@ -11,15 +11,15 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from paperpace.errors import InputError
-from paperpace.journal.tables import Checkpoint, Tables, streams
+from paperpace.journal.tables import Checkpoint, SavedLearner, Tables, streams
 from paperpace.journal.writable import WritableDatabase
 from paperpace.status import StreamSummary
 from paperpace.stream import Stream
 from paperpace_strategies.evaluation.forecasts import Forecasts
 from paperpace_strategies.features.bars import Bars
-from paperpace_strategies.trading.facts import NO_FACTS, Facts
+from paperpace_strategies.trading.facts import Facts
 
-RecordUpdates: TypeAlias = dict[int, tuple[Forecasts, bytes | None]]
+RecordUpdates: TypeAlias = dict[int, tuple[Forecasts, SavedLearner | None]]
 """Each record's new forecasts, and the state of its learner after them."""
 
 
@@ -31,12 +31,12 @@ class Entry(NamedTuple):
     revised: Bars
     records: RecordUpdates
     checkpoint: Checkpoint
-    facts: Facts = NO_FACTS
+    facts: Facts
 
     def store(self, sql: sqlite3.Connection) -> None:
         tables = Tables(sql, self.summary.stream)
-        tables.add_bars("bars", self.bars)
-        tables.add_bars("revisions", self.revised)
+        tables.add_bars(self.bars)
+        tables.add_revisions(self.revised)
         for record, (forecasts, learner) in self.records.items():
             tables.add_forecasts(record, self.bars, forecasts, learner)
         tables.add_facts(json.loads(self.checkpoint.records), self.facts)

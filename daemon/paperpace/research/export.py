@@ -1,18 +1,20 @@
 """A run as one wide table, which is also a bar file that `replay` reads; and its forward trades."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, starmap
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
 import polars as pl
 from polars.io.plugins import register_io_source
 
 from paperpace.errors import InputError
 from paperpace.files import Destination, head
-from paperpace.results import Run
-from paperpace_strategies.features.bars import VALUES
+from paperpace.results import NO_TRACE, PER_BAR, Run
+from paperpace_strategies.experiment import Trace
+from paperpace_strategies.features.bars import VALUES, Bars
 from paperpace_strategies.trading.facts import Fill
 
 _OF_BAR = ["time", *VALUES]
@@ -28,14 +30,20 @@ _OF_TRADE = pl.Schema(
 
 def bar_rows(run: Run) -> Iterator[pl.DataFrame]:
     """A row for each bar. A strategy's cells are empty in the warm-up, and while it has failed."""
-    bars = pl.DataFrame(run.bars)
-    warm_up = min(run.summary.warmup_bars, len(bars))
-    tables = [bars]
-    for name in run.forecasts:
-        own = run.frame(name).select(pl.col(_OF_STRATEGY).name.prefix(f"{name}_"))
-        failed = len(bars) - warm_up - len(own)
-        tables.append(pl.concat([own.clear(warm_up), own, own.clear(failed)]))
-    yield pl.concat(tables, how="horizontal")
+    warm_up = run.bars[: run.summary.warmup_bars]
+    empty = _wide(run.bars[:0], dict.fromkeys(run.forecasts, NO_TRACE))
+    yield empty.clear(len(warm_up)).with_columns(pl.DataFrame(warm_up))
+    yield from starmap(_wide, run.traces())
+
+
+def _wide(bars: Bars, traces: Mapping[str, Trace]) -> pl.DataFrame:
+    columns = [pl.Series(key, bars[key]) for key in _OF_BAR]
+    for name, trace in traces.items():
+        failed = np.flatnonzero(np.isnan(trace.scores["loss"]))
+        for key in _OF_STRATEGY:
+            column = pl.Series(f"{name}_{key}", PER_BAR[key](trace), nan_to_null=True)
+            columns.append(column.scatter(failed, None) if len(failed) else column)
+    return pl.DataFrame(columns)
 
 
 def trades(fills: Sequence[Fill]) -> pl.DataFrame:

@@ -48,7 +48,8 @@ CREATE TABLE records (
     stream INTEGER NOT NULL REFERENCES streams,
     strategy TEXT NOT NULL,
     recipe TEXT NOT NULL, -- JSON: the method's version and the settings that affect forecasts
-    learner BLOB -- its state after the record's last forecast, unless it cannot be saved
+    learner BLOB, -- the newest state that it could save
+    learned INTEGER -- the time of the last bar that this state has seen
 );
 CREATE INDEX records_of_stream ON records (stream, strategy);
 

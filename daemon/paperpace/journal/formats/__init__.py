@@ -1,8 +1,7 @@
 """The formats of the journal's file, and the steps from each to the next.
 
-A new format N is its schema `N.sql`, a script that shows the format before as this one, and an
-upgrade, which join `_STEPS`. What was released is never edited. Everything here runs inside its
-caller's transaction.
+A new format N is its schema, `N.sql`, and a module `to_N` that joins `_STEPS`. What was released is
+never edited. Everything here runs inside its caller's transaction.
 """
 
 import sqlite3
@@ -17,11 +16,11 @@ from paperpace.journal.formats.scripts import run_script
 
 
 class _Step(NamedTuple):
-    view_script: str
+    view: Callable[[sqlite3.Connection], None]
     upgrade: Callable[[sqlite3.Connection], None]
 
 
-_STEPS = (_Step("1_as_2.sql", to_2.upgrade),)
+_STEPS = (_Step(to_2.view, to_2.upgrade),)
 FORMAT_VERSION = len(_STEPS) + 1
 EMPTY = 0
 """The format of a file that has no tables yet."""
@@ -57,4 +56,4 @@ def upgrade(sql: sqlite3.Connection, version: int) -> None:
 def view_as_current(sql: sqlite3.Connection, version: int) -> None:
     """Let this connection read the file as if it were upgraded."""
     for step in _STEPS[version - 1 :]:
-        run_script(sql, step.view_script)
+        step.view(sql)
