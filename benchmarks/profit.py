@@ -17,7 +17,7 @@ from paperpace_strategies.features.samples import moves
 from paperpace_strategies.trading.account import Account
 from paperpace_strategies.trading.rules import Rule
 
-RUNS, ACCOUNTS, HOLDS = 200, 5, (1, 16, 256)
+RUNS, ACCOUNTS, HOLDS = 1000, 5, (1, 16, 256)
 _FREE = Rule("threshold", 0.55, 0.45, cost_bps=0)
 
 

@@ -14,6 +14,7 @@ from paperpace_strategies.features.basic import NAMES, Basic
 from paperpace_strategies.features.spans import Sampler
 from paperpace_strategies.models import plug_in
 from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.user_code.guard import Guard
 from parts.markets import MINUTE, csv_text, market
 from parts.plans import run
 from parts.plug_ins import Spy
@@ -135,6 +136,20 @@ def test_a_secret_is_in_no_summary_recipe_stored_plan_or_error():
     assert run(stored.with_code_from(own), [market(360)])[0] == summary
     other = plan("parts.plug_ins:Remote", api_key="another", pin=987_654, limit=340)
     assert other.line_up()["mine"].recipe != own.line_up()["mine"].recipe
+
+
+def test_an_endless_loop_is_ended():
+    guard, threads = Guard(seconds=0.05), []
+
+    def spin():
+        threads.append(threading.current_thread())
+        while True:
+            pass
+
+    guard.run(lambda: guard.call("spin", spin))
+
+    threads[0].join(60)
+    assert (guard.failure, threads[0].is_alive()) == ("spin gave no answer within 0.05 s", False)
 
 
 @pytest.mark.parametrize("call", ["__init__", "predict_proba_one", "learn_one"])

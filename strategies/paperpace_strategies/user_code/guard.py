@@ -1,5 +1,6 @@
 """Calling a user's code so that its failure, or its hanging, costs nothing else."""
 
+import ctypes
 import threading
 import traceback
 from collections.abc import Callable, Iterable
@@ -37,7 +38,7 @@ class Guard:
         if self._seconds is None:
             self._attempt(work)
             return
-        # Nothing can stop a thread, so one that hangs is left behind, and does not delay the exit.
+        # A thread that is blocked cannot be stopped, and so must not delay the exit.
         thread = threading.Thread(target=self._attempt, args=[work], daemon=True)
         thread.start()
         calls = -1
@@ -46,6 +47,9 @@ class Guard:
             thread.join(self._seconds)
         if thread.is_alive():
             self.failure = f"{self._calling} gave no answer within {self._seconds:g} s"
+            # One that spins in Python can be, and would otherwise take the interpreter for ever.
+            stop = ctypes.pythonapi.PyThreadState_SetAsyncExc
+            stop(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(SystemExit))
 
     def call(self, name: str, function: Callable[..., Any], *arguments: object) -> Any:
         self._calls, self._calling = self._calls + 1, name
