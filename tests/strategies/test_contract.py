@@ -49,7 +49,7 @@ def test_one_bar_at_a_time_gives_identical_results_across_updates(pairing):
         experiment={"strategies": ["own"], "warmup_samples": 50, **eager}, strategy={"own": pairing}
     )
     bars = market(300)
-    bars["open"][:150], bars["open"][150:] = bars["close"][:150], bars["close"][150:] * 0.999
+    bars["open"] = bars["close"] * np.where(np.arange(300) < 150, 1.001, 0.999)
 
     summary, forecasts = run(plan, [bars])
 

@@ -1,12 +1,12 @@
 """Users' own features: a function of the last closed bars, or a column of their file."""
 
 import math
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
-from paperpace_strategies.features.bars import BAR
+from paperpace_strategies.features.bars import BAR, VALUES
 from paperpace_strategies.features.base import FeatureSet, Inputs
 from paperpace_strategies.features.samples import Floats
 from paperpace_strategies.features.scalers import RunningScaler
@@ -45,6 +45,18 @@ class FeatureSettings(SettingsTable):
         return self
 
 
+class ClosedBars(np.ndarray[Any, Any]):
+    """A record array, with `bars.close` for `bars["close"]`. numpy's own is much slower."""
+
+    def __getitem__(self, key: Any) -> Any:
+        return np.asarray(self)[key] if isinstance(key, str) else super().__getitem__(key)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("time", *VALUES):
+            raise AttributeError(f"bars have no {name}; they have time, {', '.join(VALUES)}")
+        return self[name]
+
+
 class OwnFeature(FeatureSet):
     """It is 0, the mean, until its first value. After that, a missing value is a failure."""
 
@@ -75,13 +87,11 @@ class OwnFeature(FeatureSet):
 
     def _call(self, inputs: Inputs, first: int, values: Floats) -> None:
         name, size, call = str(self._settings.function), self.lookback, self._guard.call
-        function, memory = call(name, find, name), inputs.bars.tobytes()
+        function, memory, width = call(name, find, name), inputs.bars.tobytes(), BAR.itemsize
         for end in range(max(first + 1, size), len(values) + 1):
             # A copy, for a view would let the function reach later bars through its `base`.
-            window = memory[(end - size) * BAR.itemsize : end * BAR.itemsize]
-            value = float(
-                call(name, function, np.ndarray.__new__(np.recarray, size, _RECORD, window))
-            )
+            window = memory[(end - size) * width : end * width]
+            value = float(call(name, function, ClosedBars(size, _RECORD, window)))
             if not abs(value) < _LARGEST:
                 raise ValueError(_refusal(value, inputs.bars["time"][end - 1]))
             values[end - 1] = value
