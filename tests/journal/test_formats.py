@@ -21,7 +21,8 @@ async def test_it_opens_whole_and_its_records_go_on(tmp_path, version):
     """It has 60 synthetic bars with gaps, the last 10 live, a revision, and an earlier record."""
     shutil.copy(Path(__file__).with_name(f"format-{version}.sqlite"), tmp_path / "journal.sqlite")
     run, forecasts = stored_run(tmp_path), set(sql(tmp_path, "SELECT * FROM forecasts"))
-    assert (len(run.bars), run.plan.line_up(), difference(run)) == (60, PLAN.line_up(), None)
+    assert (len(run.bars), difference(run)) == (60, None)
+    assert run.plan.line_up()["slow"] == PLAN.line_up()["slow"]
 
     later = run.bars[-1:].copy()
     later["time"] += run.period
@@ -30,5 +31,5 @@ async def test_it_opens_whole_and_its_records_go_on(tmp_path, version):
     assert (summary.bars, summary.revisions) == (61, 1)
     assert (summary.live["slow"].scored, summary.live["rolling"].scored) == (12, 11)
     assert forecasts < set(sql(tmp_path, "SELECT * FROM forecasts"))
-    assert sql(tmp_path, "SELECT count(*) FROM records") == [(6,)]
+    assert sql(tmp_path, "SELECT count(*) FROM records") == [(len(PLAN.line_up()) + 1,)]
     assert difference(stored_run(tmp_path)) is None

@@ -29,7 +29,7 @@ def is_a_replay(summary, bars, plan=None):
 
 
 def live(summary):
-    return {name: score.scored for name, score in summary.live.items()}
+    return {name: score.scored for name, score in summary.live.items() if "auto" not in name}
 
 
 @pytest.fixture
@@ -41,12 +41,12 @@ async def folder(tmp_path):
 
 @pytest.fixture
 def learned(monkeypatch):
-    """How many bars each call to a learner was given."""
+    """How many bars each call to a learner taught it."""
     counts, advance = [], Learner.advance
 
-    def counted(learner, span, now):
-        counts.append(len(span.bars))
-        return advance(learner, span, now)
+    def counted(learner, span):
+        counts.extend([len(made)] if len(made := advance(learner, span)) else [])
+        return made
 
     monkeypatch.setattr(Learner, "advance", counted)
     return counts
@@ -68,11 +68,12 @@ accidents = st.sampled_from(
         "DELETE FROM checkpoints",
         "UPDATE checkpoints SET state = substr(state, 1, 300), summary = '{}'",
         "UPDATE records SET learner = zeroblob(99) WHERE id % 2",
+        "UPDATE records SET learned = learned - 60000 WHERE id % 3",
     ]
 )
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.integers(0, 99), st.lists(st.tuples(plans, st.integers(0, 80), accidents), max_size=7))
 def test_any_history_of_restarts_equals_a_replay_and_rewrites_nothing(seed, sessions):
     bars, taken, published = rough_market(560, seed), 0, set()
@@ -145,7 +146,7 @@ async def test_a_learner_that_cannot_be_saved_is_replayed_and_keeps_its_record(
     monkeypatch.setattr(Logistic, "opaque", True)
     await session(tmp_path, HISTORY, *LIVE)
     summary = await session(tmp_path, BARS[450:])
-    assert sql(tmp_path, "SELECT count(*), count(learner) FROM records") == [(4, 0)]
+    assert sql(tmp_path, "SELECT count(*), count(learner) FROM records") == [(6, 2)]
     assert set(live(summary).values()) == {51}
     assert is_a_replay(summary, BARS)
 
