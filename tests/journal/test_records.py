@@ -53,13 +53,19 @@ def learned(monkeypatch):
 
 
 plans = st.builds(
-    lambda cost, window, samples, own: Plan(
-        experiment={"cost_bps": cost, "window": window, "warmup_samples": samples}, strategy=own
+    lambda cost, window, samples, names: Plan(
+        experiment={
+            "cost_bps": cost,
+            "window": window,
+            "warmup_samples": samples,
+            "strategies": names,
+        },
+        strategy=SLOW | {"picky": {"policy": "rolling", "long_threshold": 0.6}},
     ),
     st.sampled_from([5, 1]),
     st.sampled_from([240, 20]),
     st.sampled_from([30, 30, 100]),
-    st.sampled_from([{}, SLOW]),
+    st.sampled_from([["rolling"], ["rolling", "picky"], ["gated", "slow", "picky"], ["auto"]]),
 )
 accidents = st.sampled_from(
     [
