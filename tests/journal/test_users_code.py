@@ -59,7 +59,8 @@ feature.spread = { function = "own_code:spread", lookback = 20 }
 strategy.model = { model = "own_code:Model", arguments = { api_key = "hunter2" } }
 strategy.featured = { policy = "online", features = ["basic", "spread"] }
 """
-DATA, CONFIG = Path("data"), Path("own.toml")
+DATA, CONFIG, REPORT = Path("data"), Path("own.toml"), Path("report.html")
+IMPORTED, BROKEN = Path("imported"), Path("broken")
 
 
 @pytest.fixture(autouse=True)
@@ -76,7 +77,7 @@ def folder(tmp_path, monkeypatch):
 def write_code(text):
     """And forget that it was ever imported."""
     Path("own_code.py").write_text(text)
-    Path("imported").unlink(missing_ok=True)
+    IMPORTED.unlink(missing_ok=True)
     sys.modules.pop("own_code", None)
     importlib.invalidate_caches()
 
@@ -99,10 +100,10 @@ async def test_a_plug_in_that_failed_goes_on_with_its_record_once_mended(model):
         recorder.resume()
         for bars in np.split(BARS[:370], range(340, 370)):
             if bars["time"][0] == BARS["time"][361]:
-                Path("broken").touch()
+                BROKEN.touch()
             writer.add(last := entry(recorder, bars))
         await writer.commit()
-    Path("broken").unlink()
+    BROKEN.unlink()
 
     mended = await live_session(370, 380, plan)
 
@@ -136,16 +137,16 @@ async def test_commands_run_only_code_that_the_users_own_settings_name(summary):
         command(name)
     with pytest.raises(InputError, match=r"do not name the code of featured, .*model.* --config"):
         command("verify")
-    assert not Path("imported").exists()
+    assert not IMPORTED.exists()
 
     if summary == "summary":
         assert command("verify", "--config", CONFIG).endswith("give the recorded results\n")
-        assert Path("imported").exists()
+        assert IMPORTED.exists()
 
 
 async def test_a_failure_shows_no_secret_and_moves_no_cursor():
     await live_session(340, 341)
-    Path("broken").touch()
+    BROKEN.touch()
     await live_session(341, 342)
     sql(DATA, "UPDATE checkpoints SET summary = json_set(summary, '$.conclusion', char(27, 155))")
     command("report", "--config", CONFIG)
@@ -155,6 +156,6 @@ async def test_a_failure_shows_no_secret_and_moves_no_cursor():
     shown = command("status") + command("status", "--json") + failure.value.stdout
     assert "refused" in shown
     assert not {"\x1b", "\x9b"} & {*shown}
-    assert "hunter2" not in shown + Path("report.html").read_text()
+    assert "hunter2" not in shown + REPORT.read_text()
     stored = (DATA / "journal.sqlite").read_bytes()
     assert not any("hunter2".encode(code) in stored for code in ("utf-8", "utf-32-le"))

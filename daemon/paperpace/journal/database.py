@@ -36,13 +36,8 @@ def check_pages(sql: sqlite3.Connection, path: Path) -> None:
 class Database:
     """It holds nothing open between calls. Failures raise `JournalError`."""
 
-    is_new = False
-
-    def __init__(self, folder: Path, writable: bool = False) -> None:
+    def __init__(self, folder: Path) -> None:
         self.path = folder / FILE_NAME
-
-    def close(self) -> None:
-        pass
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:

@@ -40,7 +40,8 @@ def difference(run: Run) -> str | None:
         if own.error or name in trusted
     }
     again = stream_summary(stored.stream, experiment, accounts, stored.revisions, learnings)
-    return next(_differences(stored.model_dump(mode="json"), again.model_dump(mode="json")), None)
+    results = (each.model_dump(mode="json", exclude={"settings"}) for each in (stored, again))
+    return next(_differences(*results), None)
 
 
 def _check_it_can_run(run: Run, trusted: list[str]) -> None:
@@ -77,12 +78,12 @@ def _broken_position(run: Run) -> str | None:
     return None
 
 
-def _differences(stored: object, again: object, path: tuple[object, ...] = ()) -> Iterator[str]:
+def _differences(stored: object, again: object, *, path: tuple[object, ...] = ()) -> Iterator[str]:
     if isinstance(stored, list) and isinstance(again, list) and len(stored) == len(again):
         stored, again = dict(enumerate(stored)), dict(enumerate(again))
     if isinstance(stored, dict) and isinstance(again, dict):
         for key in again:
-            yield from _differences(stored.get(key), again[key], (*path, key))
+            yield from _differences(stored.get(key), again[key], path=(*path, key))
     elif stored != again and not _close(stored, again):
         yield f"{'.'.join(map(str, path))} is recorded as {stored}, but recomputes as {again}"
 
