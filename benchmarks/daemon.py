@@ -7,6 +7,8 @@ import asyncio
 import json
 import sys
 import time
+from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -21,17 +23,25 @@ STREAMS, CLOSES, SETTLE_SECONDS = 200, 3, 2
 
 
 async def _daemon_delays(port):
-    """From the end of each bar's settle delay until its status is at a subscriber."""
-    delays = []
+    """By close, from the end of the settle delay until each status and fill is at a subscriber."""
+    statuses, fills = defaultdict(dict), defaultdict(list)
     async with aiomqtt.Client("127.0.0.1", port) as client:
-        await client.subscribe("paperpace/+/+/+/status", qos=1)
-        subscribed = time.time()
-        async for message in client.messages:
-            settled = json.loads(message.payload)["last_bar"] / 1000 + 60 + SETTLE_SECONDS
-            if settled > subscribed:
-                delays.append(time.time() - settled)
-            if len(delays) == CLOSES * STREAMS:
-                return delays
+        await client.subscribe(
+            [(f"paperpace/+/+/+/{leaf}", 1) for leaf in ("status", "event/fill")]
+        )
+        first = (time.time() // 60 + 1) * 60
+        with suppress(TimeoutError):
+            async with asyncio.timeout(first + 60 * CLOSES - 30 - time.time()):
+                async for message in client.messages:
+                    told = json.loads(message.payload)
+                    close = told["last_bar"] / 1000 + 60
+                    late = time.time() - close - SETTLE_SECONDS
+                    if close >= first and "strategies" in told:
+                        statuses[close].setdefault(told["symbol"], late)
+                    elif close >= first:
+                        fills[close].append(late)
+    assert [*map(len, statuses.values())] == [STREAMS] * CLOSES
+    return [late for close in statuses.values() for late in close.values()], [*fills.values()]
 
 
 async def _ccxt_delays(url, streams):
@@ -53,18 +63,29 @@ def delay():
     with (
         rig.exchange(rig.markets(streams, 400)) as url,
         rig.broker() as port,
+        rig.webhook() as hook,
         TemporaryDirectory() as folder,
     ):
-        with rig.daemon(url, streams, folder, PAPERPACE_MQTT__URL=f"mqtt://127.0.0.1:{port}") as (
-            _,
-            page,
-        ):
+        outputs = {
+            "PAPERPACE_MQTT__URL": f"mqtt://127.0.0.1:{port}",
+            "PAPERPACE_NOTIFY__URLS": hook,
+        }
+        with rig.daemon(url, streams, folder, **outputs) as (pid, page):
             rig.wait_for(f"{page}/readyz")
-            ours = np.percentile(asyncio.run(_daemon_delays(port)), [50, 99])
+            statuses, fills = asyncio.run(_daemon_delays(port))
+            mebibytes = resident(pid)
         theirs = np.percentile(asyncio.run(_ccxt_delays(url, streams)), [50, 99])
+    ours = np.percentile(statuses, [50, 99])
     heading(f"{STREAMS} streams closing at once", "paperpace", "Plain ccxt", "Ratio")
     for name, own, other in zip(("Median", "99th percentile"), ours, theirs, strict=True):
         row(name, f"{own:.2f} s", f"{other:.2f} s", f"{other / own:.0f}x")
+    row(
+        f"A close's last fill, of {sum(map(len, fills)):,} in all",
+        f"{max(map(max, fills)):.2f} s",
+        "",
+        "",
+    )
+    row("Resident memory", f"{mebibytes:.0f} MiB", "", "")
 
 
 def memory():

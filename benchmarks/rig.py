@@ -19,10 +19,9 @@ from paperpace.demo.faults import Fault
 from paperpace.demo.stand_in import StandIn
 from paperpace.demo.synthetic import synthetic_bars
 from paperpace.journal.writer import writing
-from paperpace.live.resume import JournaledExperiment
+from paperpace.live.recorder import Recorder
 from paperpace.stream import Stream
-from paperpace_strategies.evaluation.forecasts import HINDSIGHT
-from paperpace_strategies.features.bars import NO_BARS, pieces
+from paperpace_strategies.features.bars import pieces
 from paperpace_strategies.plan.line_up import Plan
 
 
@@ -127,9 +126,9 @@ def fill_journal(folder, bars_by_stream):
     """Write a journal as a daemon would have, and give its size."""
     with writing(folder) as writer:
         for stream, bars in bars_by_stream.items():
-            experiment = JournaledExperiment(writer.database, stream, Plan())
-            experiment.resume()
+            recorder = Recorder(writer.database, stream, Plan())
+            recorder.resume()
             for piece in pieces(bars):
-                writer.add(experiment.advance(piece, NO_BARS, lambda: HINDSIGHT))
+                writer.add(recorder.entry(piece, recorder.experiment.advance(piece)))
                 asyncio.run(writer.commit())
     return writer.database.path.stat().st_size

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import signal
 import socket
 import time
@@ -13,13 +14,24 @@ from paperpace.demo.stand_in import StandIn
 from paperpace.stream import Stream
 from paperpace_strategies.features.bars import joined
 from paperpace_strategies.plan.line_up import Plan
-from parts.machine import free_port, shared, until
-from parts.markets import REFERENCE, market, reference_bars, replayed
-from parts.process import paperpace, running, samples
+from parts.machine import free_port, until
+from parts.markets import START, market, reference_bars, replayed
+from parts.process import running, samples
 
 FAST = Stream("binance", "ETH/USDT", "1s")
 FAST_FLAGS = ["run", "--exchange", "binance", "--symbol", "ETH/USDT", "--timeframe", "1s"]
+PUBLIC_READS = {"exchangeInfo", "time", "klines", "ticker/bookTicker", "fundingRate"}
 AVAILABILITY = "paperpace/availability"
+HUNG = """
+import threading
+
+class Hung:
+    def predict_proba_one(self, x):
+        threading.Event().wait()
+
+    def learn_one(self, x, y):
+        pass
+"""
 
 
 def now():
@@ -47,11 +59,12 @@ def assert_is_a_replay(status, bars, period=1000, plan=None):
     assert {key: status[key] for key in expected} == expected
 
 
-async def test_real_bars_give_the_replays_results_in_metrics_and_mqtt(tmp_path, broker):
-    bars = reference_bars()
-    expected = json.loads(paperpace("replay", shared(REFERENCE), "--json").stdout)
+@pytest.mark.parametrize("source", ["synthetic", "real"])
+async def test_the_daemon_gives_a_replays_results_and_cannot_trade(tmp_path, source):
     stream = Stream("binanceusdm", "ETH/USDT:USDT", "15m")
-    labels, topic = stream._asdict(), "paperpace/binanceusdm/ETH-USDT-USDT/15m/status"
+    first = START - START % stream.period
+    bars = reference_bars() if source == "real" else market(3000, 0, stream.period, first)
+    expected, labels = replayed(bars, stream.period), stream._asdict()
     # The exchange's clock stands just short of the last bar's close until the history is in.
     clock = [int(bars["time"][-1]) + stream.period - 1000]
     requests = []
@@ -63,46 +76,32 @@ async def test_real_bars_give_the_replays_results_in_metrics_and_mqtt(tmp_path, 
 
     successor = bars[-1:].copy()
     successor["time"] += stream.period
-    await broker.start()
     async with (
         StandIn({stream: joined(bars, successor)}, lambda: clock[0]).serving(record) as url,
-        broker.watching() as topics,
-        running(
-            tmp_path,
-            *("run", "--history", "1y"),
-            exchanges__binanceusdm__base_url=url,
-            mqtt__url=broker.url,
-        ) as daemon,
+        running(tmp_path, "run", "--history", "1y", exchanges__binanceusdm__base_url=url) as daemon,
     ):
         await daemon.until_all(lambda s: (s["state"], s["bars"]) == ("live", len(bars) - 1))
         clock[0] += 2000
-        await until(lambda: json.loads(topics.get(topic, "{}")).get("bars") == len(bars))
-        received, (served,) = json.loads(await broker.retained(topic)), await daemon.statuses()
+        (served,) = await daemon.until_all(lambda status: status["bars"] == len(bars))
         value = samples((await daemon.get("/metrics"))[1])
         assert await daemon.get("/readyz") == (200, "ok\n")
-        assert topics[AVAILABILITY] == "online"
         assert await daemon.stop() == 0
 
-    assert received == served == served | expected | labels | {"state": "live", "error": None}
-    assert value("paperpace_bars_scored_total", **labels) == 33_333
+    assert served == served | expected | labels | {"state": "live", "error": None}
+    assert value("paperpace_bars_scored_total", **labels) == len(bars) - 326
     assert value("paperpace_last_bar_timestamp_seconds", **labels) == expected["last_bar"] / 1000
     assert value("paperpace_publish_delay_seconds", **labels) >= 2
-    for name, strategy in expected["strategies"].items():
-        for key, result in strategy.items():
-            if isinstance(result, int | float) and key != "scored":
-                own = labels | {"strategy": name}
-                gauge = value(f"paperpace_{key}", **own)
-                assert (
-                    value(f"paperpace_{key}_total", **own) if gauge is None else gauge
-                ) == result
-    assert await broker.retained(AVAILABILITY) == "offline"
+    for name, own in expected["strategies"].items():
+        for metric in ("log_loss", "turnover_total", "parameter_drift", "net_log_return"):
+            found = value(f"paperpace_{metric}", **labels, strategy=name)
+            assert found == own[metric.removesuffix("_total")]
     assert (daemon.stdout, {line["level"] for line in daemon.log}) == ("", {"info"})
 
-    # It cannot trade: the exchange saw three public reads, unsigned, and nothing else.
+    # The exchange saw public reads, unsigned, and nothing else.
     methods, paths, parameters, headers = zip(*requests, strict=True)
     assert set(methods) == {"GET"}
-    assert set(paths) == {"/fapi/v1/exchangeInfo", "/fapi/v1/time", "/fapi/v1/klines"}
-    assert set().union(*parameters) == {"symbol", "interval", "startTime", "limit"}
+    assert {path.removeprefix("/fapi/v1/") for path in paths} <= PUBLIC_READS
+    assert set().union(*parameters) <= {"symbol", "interval", "startTime", "endTime", "limit"}
     assert set().union(*headers) <= {"Host", "User-Agent", "Accept", "Accept-Encoding"}
 
 
@@ -148,6 +147,25 @@ async def test_many_streams_share_a_process_and_one_client_for_each_exchange(tmp
         (*map(line.get, Stream._fields), line["last_bar"]) for line in daemon.log if "new" in line
     ]
     assert len(lines) == len(set(lines))
+
+
+async def test_sighup_reloads_and_a_hung_plug_in_fails_alone_and_lets_it_exit(tmp_path, url):
+    (tmp_path / "hung.py").write_text(HUNG)
+    (settings := tmp_path / "settings.toml").write_text("")
+    async with fast_daemon(tmp_path, url, "--config", "settings.toml") as daemon:
+        await daemon.until_all(lambda status: status["scored"])
+        settings.write_text("plug_in_seconds = 0.2\nstrategy.hung.model = 'hung:Hung")
+        os.kill(daemon.pid, signal.SIGHUP)
+        await until(lambda: "the old ones stay: settings.toml" in daemon.stderr)
+
+        settings.write_text(f"{settings.read_text()}'")
+        os.kill(daemon.pid, signal.SIGHUP)
+        (failed,) = await daemon.until_all(lambda status: status["condition"] == "strategy_failed")
+        await daemon.until_all(lambda status: status["scored"] > failed["scored"])
+        assert await daemon.stop() == 0
+
+    assert "no answer within 0.2 s" in failed["strategies"]["hung"]["error"]
+    assert not failed["strategies"]["online"]["error"]
 
 
 async def test_an_unreachable_exchange_is_reported_and_retried(tmp_path):

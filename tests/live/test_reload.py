@@ -51,7 +51,7 @@ async def test_bad_settings_are_refused_whole_and_the_old_ones_stay(world, logs)
     bad = {
         "unknown setting 'histroy'": {"histroy": "1d"},
         "unknown binanceusdm symbol": {"streams": [{"symbols": ["NO/SUCH:SUCH"]}]},
-        "unknown binanceusdm timeframe": {"streams": [tables]},
+        "timeframe '16m'": {"streams": [tables]},
         "not one that Apprise can use": {"notify": {"urls": ["nonsense"]}},
         "ca_file": {"mqtt": {"url": "mqtts://127.0.0.1:1", "ca_file": world.folder / "none"}},
     }

@@ -1,17 +1,20 @@
 """The real process, stopped in every way. `--kills 100` runs the full campaign."""
 
 import asyncio
+import csv
 import json
 import random
 import resource
 import signal
 import time
+from collections import defaultdict
 
 import pytest
 
 from paperpace.demo.stand_in import StandIn
 from paperpace.journal.reader import Reader
 from paperpace.stream import Stream
+from parts.journal import command
 from parts.machine import until
 from parts.markets import market, replayed
 from parts.process import running, samples
@@ -43,6 +46,7 @@ class Exchange:
                         "exchange": "binance",
                         "symbols": [s.symbol for s in STREAMS],
                         "timeframes": ["1s"],
+                        "allow_short": True,
                     }
                 ]
             ),
@@ -62,11 +66,29 @@ class Exchange:
             if status["bars"] >= status["warmup_bars"]:
                 run = runs[Stream(*map(status.get, Stream._fields))]
                 for name, strategy in status["strategies"].items():
-                    stored = run.forecasts[name][status["scored"]]
+                    stored = run.forecasts[name][:][status["scored"]]
                     assert stored["probability"] == strategy["probability"]
 
+    def assert_fills_are_whole(self, published):
+        """Each starts where the last ended, and all that were published are among them."""
+        command("verify", "--data-dir", self.folder / "data")
+        for stream in STREAMS:
+            flags = "--trades", "--data-dir", self.folder / "data", "--symbol", stream.symbol
+            held, entries, bars = defaultdict(int), defaultdict(lambda: {0: None}), set()
+            for fill in csv.DictReader(command("export", *flags).splitlines()):
+                name, before, after = fill["strategy"], int(fill["before"]), int(fill["after"])
+                assert held[name] == before != after
+                assert (bar := (name, int(fill["time"]) // 1000)) not in bars
+                bars.add(bar)
+                held[name], turnover = after, max(entries[name]) + abs(after - before)
+                entries[name][turnover] = float(fill["price"]) if after else None
+            assert bars
+            for status in (own for own in published if own["symbol"] == stream.symbol):
+                for name, live in status["live"].items():
+                    assert entries[name][live["turnover"]] == live["entry_price"]
 
-async def test_kills_at_random_moments_lose_no_bar_and_repeat_none(tmp_path, request):
+
+async def test_kills_at_random_moments_lose_and_repeat_no_bar_or_fill(tmp_path, request):
     kills, dice, published = request.config.getoption("--kills"), random.Random(0), []
     exchange = Exchange(tmp_path, kills)
     async with exchange.serving() as url:
@@ -84,10 +106,15 @@ async def test_kills_at_random_moments_lose_no_bar_and_repeat_none(tmp_path, req
             exchange.skipped += dice.randrange(LONGEST_STOP)
 
         async with exchange.daemon(url) as daemon:
-            published += await daemon.until_all(lambda status: status["state"] == "live")
+            published += await daemon.until_all(
+                lambda s: (
+                    s["state"] == "live" and any(own["turnover"] for own in s["live"].values())
+                )
+            )
             assert await daemon.stop() == 0
 
     exchange.assert_journal_holds(published)
+    exchange.assert_fills_are_whole(published)
     for stream in range(len(STREAMS)):
         counts = [status["bars"] for status in published[stream :: len(STREAMS)]]
         assert counts == sorted(counts)

@@ -144,4 +144,5 @@ async def test_a_stream_that_is_dropped_leaves_no_status_on_the_broker(world, br
             await world.until(BTC, state="live")
         async with world.running(ETH.symbol, mqtt={"url": broker.url}):
             await until(lambda: topics[topic("BTC")] == "")
-        assert topics[topic("ETH")]
+            await world.until(ETH, state="live")
+        assert await broker.retained(topic("ETH")) == world.board.statuses[ETH].model_dump_json()

@@ -17,12 +17,13 @@ from paperpace.live.service import serve
 from paperpace.status import Board, State, Status
 from paperpace.stream import Stream
 from paperpace.times import DAY, SECOND
+from paperpace.views.health import LABELS
 from paperpace.views.terminal.scoreboard import scoreboard
 from paperpace_strategies.features.bars import Bars
 
 _MOST_HISTORY_BARS = 4000
 _SYNTHETIC_BARS = 7 * DAY // SECOND
-_SIGNAL = 0.4  # Strong enough for a verdict on the history alone.
+_SIGNAL = 0.4  # Strong enough for a verdict on the history alone, and short of `too_good`.
 
 
 async def run_demo(settings: Settings, file: tuple[str, Bars] | None, console: Console) -> None:
@@ -66,8 +67,14 @@ async def run_demo(settings: Settings, file: tuple[str, Bars] | None, console: C
 
 def _pointed_at(url: str, folder: Path, stream: Stream, past: int, settings: Settings) -> Settings:
     """Replace whatever would touch a real exchange, or a real daemon's journal or topics."""
+    costs = settings.experiment
     streams = StreamsSettings(
-        exchange=stream.exchange, symbols=(stream.symbol,), timeframes=(stream.timeframe,)
+        exchange=stream.exchange,
+        symbols=(stream.symbol,),
+        timeframes=(stream.timeframe,),
+        # That the stand-in lists it as a spot market, with Binance's fee, means nothing.
+        fee_bps=costs.cost_bps if costs.fee_bps is None else None,
+        allow_short=costs.allow_short is not False,
     )
     exchange = ExchangeSettings.model_validate(
         {"base_url": url, "settle_seconds": 0.2, "patience_seconds": 2}
@@ -96,7 +103,7 @@ class _Display(Live):
             return
         # It comes first, because a short terminal cuts off the end.
         links = Text(f"Charts at {self._board.url}/ and metrics at /metrics. Ctrl-C stops.", "dim")
-        view = Group(links, scoreboard(f"{self._title}: {status.state}", status))
+        view = Group(links, scoreboard(f"{self._title}: {LABELS[status.condition].text}", status))
         self.update(view, refresh=True)
         if status.state is State.LIVE and not self._printed:
             self._printed = True

@@ -11,13 +11,16 @@ from paperpace.exchange.client import Exchange
 from paperpace.feed.feed import Feed
 from paperpace.journal.writer import Entry
 from paperpace.live.committer import Committer
-from paperpace.live.resume import JournaledExperiment
+from paperpace.live.recorder import Recorder
 from paperpace.live.stream_health import StreamHealth
 from paperpace.live.stream_log import StreamLog
 from paperpace.live.threads import LearnerThreads
+from paperpace.live.trader import ForwardTrader
 from paperpace.status import Board
 from paperpace.stream import Stream
 from paperpace.times import parse_duration
+from paperpace_strategies.features.bars import Bars
+from paperpace_strategies.trading.facts import Facts
 
 _MOST_LIVE_BARS = 16  # More than this at once is a backlog, even if it reaches the present.
 
@@ -38,29 +41,29 @@ class Runner:
         self.stream, self.plan, self.exchange = stream, plan, exchange
         self.working = asyncio.Lock()
         """Held from the start of a change until it is on the disk."""
-        self._board, clock, self._journal, self._threads = shared
-        self._feed = Feed(exchange, stream, clock)
-        self._health = StreamHealth(stream, exchange, self._feed, self._board, clock)
-        self._experiment = JournaledExperiment(self._journal.database, stream, plan)
-        self._summary = self._experiment.last_summary()
-        self._log = StreamLog(self._summary, clock)
+        self._board, self._clock, self._journal, self._threads = shared
+        self._history, self._may_hang = parse_duration(plan.history), plan.runs_users_code
+        self._feed = Feed(exchange, stream, self._clock)
+        self._health = StreamHealth(stream, exchange, self._feed, self._board, self._clock)
+        self._recorder = Recorder(self._journal.database, stream, plan)
+        self._summary = self._recorder.last_summary()
+        self._log = StreamLog(self._summary, self._clock)
         self._post()
 
     async def run(self) -> None:
-        experiment, now = self._experiment, self.exchange.clock.now
-        history = parse_duration(self.plan.history)
-        await self._journal.persist(lambda: self._commit(experiment.resume, backlog=True))
-        self._health.resumed()
-        self._log.resumed(self._summary, history_from=now() - history if history else None)
-        self._post()
-        batches = self._feed.batches(self._summary.warmup_bars, history, experiment.taken)
-        async for bars, caught_up, revised in batches:
-            if len(bars) or len(revised):
-                work = partial(experiment.advance, bars, revised, now)
-                await self._commit(work, backlog=len(bars) > _MOST_LIVE_BARS)
-            self._health.polled(int(bars["time"][-1]) if len(bars) else None, caught_up=caught_up)
-            if len(bars) or len(revised):
-                self._post()
+        await self._resume()
+        await self._feed.connect()
+        settings, accounts = self.plan.experiment, self._recorder.accounts
+        trader = ForwardTrader(
+            self.stream, settings, self.exchange, self._clock, accounts, self._book
+        )
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(trader.trade(), name=f"{self.stream} fills")
+                tasks.create_task(trader.collect_funding(), name=f"{self.stream} funding")
+                await self._take_bars(trader)
+        except* Exception as group:
+            raise group.exceptions[0] from group.exceptions[0].__cause__
 
     def check_health(self) -> None:
         """Publish a change that no bar announces, such as a stall."""
@@ -71,9 +74,46 @@ class Runner:
         self._health.failure = reason
         self._post()
 
+    async def _resume(self) -> None:
+        resume = partial(self._recorder.resume, self.plan.plug_in_seconds)
+        await self._journal.persist(lambda: self._commit(resume, backlog=True))
+        self._health.resumed()
+        self._log.resumed(self._summary, self._history, self.exchange.clock.now())
+        self._post()
+
+    async def _take_bars(self, trader: ForwardTrader) -> None:
+        latest = self._recorder.taken
+        batches = self._feed.batches(self._summary.warmup_bars, self._history, latest)
+        async for bars, caught_up, revised in batches:
+            if is_news := len(bars) or len(revised):
+                advance = partial(self._advance, bars, revised)
+                await self._commit(advance, backlog=len(bars) > _MOST_LIVE_BARS)
+            self._health.polled(bars, caught_up=caught_up)
+            if is_news:
+                self._post()
+            if len(latest := bars if len(bars) else latest):
+                trader.follow(self._summary, float(latest["close"][-1]))
+
+    def _advance(self, bars: Bars, revised: Bars) -> Entry:
+        forecasts = self._recorder.experiment.advance(bars, self.exchange.clock.now)
+        self._recorder.accounts.advance(bars)
+        return self._recorder.entry(bars, forecasts, revised)
+
+    async def _book(self, facts: Facts) -> None:
+        await self._commit(partial(self._add, facts), backlog=False)
+        self._post()
+        for fill in facts.fills:
+            self._board.post_fill(self.stream, fill)
+
+    def _add(self, facts: Facts) -> Entry:
+        fills_since = self._recorder.fills(facts.funding[0].time) if facts.funding else ()
+        self._recorder.accounts.add(facts, fills_since)
+        return self._recorder.entry(facts=facts)
+
     async def _commit(self, work: Callable[[], Entry], *, backlog: bool) -> None:
         """Only what is on the disk becomes the summary, and so can be published."""
-        async with self.working, self._threads.result(work, backlog=backlog) as entry:
+        result = self._threads.result(work, backlog=backlog, may_hang=self._may_hang)
+        async with self.working, result as entry:
             await self._journal.commit(entry)
         self._summary = entry.summary
 

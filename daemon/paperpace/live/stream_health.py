@@ -7,6 +7,7 @@ from paperpace.health import ErrorKind
 from paperpace.status import Board, State, Status, StreamSummary
 from paperpace.stream import Stream
 from paperpace.times import SECOND
+from paperpace_strategies.features.bars import Bars
 
 _OVERDUE = 10 * SECOND
 _OF_ONE_REQUEST = (ErrorKind.REFUSED, ErrorKind.BAD_REPLY)
@@ -31,13 +32,13 @@ class StreamHealth:
         """However long that took, the wait for bars starts now."""
         self._progressed = self._clock.monotonic()
 
-    def polled(self, new_bar: int | None, *, caught_up: bool) -> None:
-        """`new_bar` is the time of the last bar that the poll gave, now that it is stored."""
-        if new_bar is None:
+    def polled(self, stored: Bars, *, caught_up: bool) -> None:
+        if not len(stored):
             self._caught_up |= caught_up
             return
         if self._caught_up:
-            self._delay_seconds = (self._exchange.clock.now() - new_bar - self._period) / SECOND
+            close = int(stored["time"][-1]) + self._period
+            self._delay_seconds = (self._exchange.clock.now() - close) / SECOND
         self._progressed, self._caught_up = self._clock.monotonic(), caught_up
 
     def status(self, summary: StreamSummary) -> Status:

@@ -20,7 +20,7 @@ class StreamLog:
         self._before = stored
         self._stalled = False
 
-    def resumed(self, summary: StreamSummary, history_from: int | None) -> None:
+    def resumed(self, summary: StreamSummary, history: int, now: int) -> None:
         """Say where the settings and the journal differ."""
         if summary.first_bar is None:
             return
@@ -36,7 +36,7 @@ class StreamLog:
                 f"the new warm-up needs {missing} more bars than are stored, and waits for them;"
                 f" to fetch earlier bars instead, {advice}"
             )
-        if history_from is not None and history_from < summary.first_bar:
+        if history and now - history < summary.first_bar:
             self._log.info(
                 f"history is fetched only when a stream first starts; for more, {advice}",
                 first_bar=format_time(summary.first_bar),
