@@ -321,7 +321,7 @@ def test_a_bad_row_is_refused_with_its_line_and_cause(read, row, cause):
 
 
 REFUSED = {
-    "found no table of bars": "",
+    "found no table of bars": "Hello",
     "found no bars$": HEADER,
     "found no bars in .*Invalid symbol": '{"code": -1121, "msg": "Invalid symbol."}',
     "not valid JSON": KINDS["Bitfinex"][:-9],

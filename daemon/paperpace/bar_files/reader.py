@@ -1,25 +1,22 @@
 """The way in: from files or a data frame to a series."""
 
-import io
+import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from paperpace.bar_files.merge import merged
-from paperpace.bar_files.piece import Origin, Piece, Selection
+from paperpace.bar_files.piece import Piece, Selection
+from paperpace.bar_files.plain import read_plain
 from paperpace.bar_files.series import Series
 from paperpace.bar_files.unpack import WORKBOOKS, unpack
 from paperpace.errors import InputError
 from paperpace.processes import Worker, WorkerError
-from paperpace_strategies.features.bars import BAR, VALUES
 
-PLAIN_HEADER = ",".join(("time", *VALUES)).encode()
 _EVERYTHING = Selection()
 _BINARY = (b"PAR1", b"ARROW1", *WORKBOOKS)
-_PLAIN_TIMES = (10**11, 7 * 10**12)  # From 1973 to 2191, milliseconds look like no other unit.
 
 
 def read_series(
@@ -56,34 +53,29 @@ def _pieces(paths: Sequence[Path], selection: Selection) -> Iterator[Piece]:
     # Damage in a binary file can make its decoder abort the process, so that is not this one.
     worker = Worker(background=True)
     try:
-        for name, data in (member for path in paths for member in unpack(path)):
-            if data.startswith(_BINARY):
-                yield from worker.call(_parsed, name, data, selection)
-            elif not (selection.columns or selection.extras) and (piece := _plain(name, data)):
+        for path in paths:
+            may_be_plain = os.path.isfile(path) and not (selection.columns or selection.extras)
+            if may_be_plain and (piece := read_plain(path)) and _in_milliseconds(piece):
                 yield piece
-            else:
-                yield from _parsed(name, data, selection)
+                continue
+            for name, blocks in groupby(unpack(path), key=itemgetter(0)):
+                if (data := b"".join(block for _, block in blocks)).startswith(_BINARY):
+                    yield from worker.call(_parsed, name, data, selection)
+                else:
+                    yield from _parsed(name, data, selection)
     except WorkerError as error:
-        raise InputError(f"{name}: the file is damaged or too large: {error}") from None
+        raise InputError(f"{name}: the file is damaged or too large: {error!s:.100}") from None
     finally:
         worker.stop()
+
+
+def _in_milliseconds(piece: Piece) -> bool:
+    """From 1973 to 2191 they look like no other unit, unless a spreadsheet has rounded them."""
+    times = piece.bars["time"]
+    return bool(times.min() >= 10**11 and times.max() < 7 * 10**12 and (times % 10**7).any())
 
 
 def _parsed(name: str, data: bytes, selection: Selection) -> list[Piece]:
     from paperpace.bar_files.parse import parse_file
 
     return parse_file(name, data, selection)
-
-
-def _plain(name: str, data: bytes) -> Piece | None:
-    """Read a file as `convert` writes it straight into bars, which takes a third of the memory."""
-    if data.startswith(PLAIN_HEADER + b"\n1"):
-        origin, count = Origin(name, "line"), data.count(b"\n", 0, -1)
-        origin.check_size(count, 1 + len(VALUES))
-        with suppress(ValueError):
-            bars = np.loadtxt(io.BytesIO(data), BAR, None, ",", skiprows=1, ndmin=1)
-            times, (earliest, latest) = bars["time"], _PLAIN_TIMES
-            usual = earliest <= times.min() and times.max() < latest and (times % 10**7).any()
-            if usual and len(bars) == count and not any(np.isnan(bars[n]).any() for n in VALUES):
-                return Piece(origin, bars, range(2, count + 2))
-    return None

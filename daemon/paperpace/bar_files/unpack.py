@@ -13,7 +13,7 @@ from typing import IO, Any, cast
 
 from paperpace.errors import InputError
 
-MAX_BYTES = 1 << 30
+MAX_BYTES, BLOCK_BYTES = 1 << 30, 1 << 24
 _MOST_FOLD, _MOST_FILES = 250, 20_000  # Bars seldom shrink even fiftyfold.
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -27,7 +27,7 @@ _DAMAGE = (EOFError, RuntimeError, ValueError, lzma.LZMAError, zipfile.BadZipFil
 
 
 def unpack(path: Path) -> Iterator[tuple[str, bytes]]:
-    """Give each file's name and content. Its first bytes say how it is packed, not its name."""
+    """Give each file's name with each block of its lines. Its first bytes say how it is packed."""
     try:
         size = path.stat().st_size if path.is_file() else MAX_BYTES  # A pipe's is unknown.
         room = min(MAX_BYTES, _MOST_FOLD * size + (1 << 20))
@@ -35,11 +35,12 @@ def unpack(path: Path) -> Iterator[tuple[str, bytes]]:
             for name, file in _members(str(path), packed):
                 start = file.peek(8)
                 opener = next((o for mark, o in _OPENERS.items() if start.startswith(mark)), None)
-                content = (opener(file) if opener else file).read(room + 1)
-                if (room := room - len(content)) < 0:
-                    limit = f"1 GiB unpacked, or {_MOST_FOLD} times its packed size"
-                    raise InputError(f"{path}: over the limit of {limit}; split it into pieces")
-                yield name, content
+                stream = opener(file) if opener else file
+                while block := stream.read(BLOCK_BYTES) + stream.readline(BLOCK_BYTES):
+                    if (room := room - len(block)) < 0 or size > MAX_BYTES:
+                        limit = f"1 GiB unpacked, or {_MOST_FOLD} times its packed size"
+                        raise InputError(f"{path}: over the limit of {limit}; split it into pieces")
+                    yield name, block
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
     except _DAMAGE as error:
