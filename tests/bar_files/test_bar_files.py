@@ -301,6 +301,7 @@ def test_a_real_reply_gives_the_bars_that_ccxt_reads_in_it(read, venue):
     ("row", "cause"),
     [
         (f"{LATER},1,1,2,1,1", "the high is below the low"),
+        (f"{LATER},1,1,1,1000,1", "the open or the close is more than 10% outside"),
         (f"{LATER},0,1,1,1,1", "a price is not positive"),
         (f"{LATER},1,1,1,inf,1", "a value is not a finite number"),
         (f"{LATER},1,1,1,x,1", "close is 'x'"),

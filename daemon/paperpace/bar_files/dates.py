@@ -26,8 +26,8 @@ _MOST_SPELLINGS = 8  # In one column. pandas, for one, leaves out a midnight.
 def parse_dates(origin: Origin, cells: pl.DataFrame, zone: str | None) -> pl.Series:
     """Read the column "time" as Unix milliseconds, leaving nulls from the first unreadable cell."""
     text = cells["time"]
-    if re.search("-[AP]M$", str(text.first())):  # CryptoDataDownload's hours: 2019-10-17 09-AM.
-        text = text.str.replace("-([AP]M)$", ":00 $1")
+    if re.search("-[AP]M$|[^ -~]", str(text.first())):  # CryptoDataDownload has 2019-10-17 09-AM.
+        text = text.str.replace("-([AP]M)$", ":00 $1").str.replace_all(r"\s", " ")
     times = pl.repeat(None, len(text), dtype=pl.Int64, eager=True)
     for _ in range(_MOST_SPELLINGS):
         unread = text.set(times.is_not_null(), None)

@@ -26,7 +26,7 @@ class RoundedTimesError(InputError):
 
 
 def looks_like_time(cell: str) -> bool:
-    return bool(_UNIX.fullmatch(cell) or SPELLING.fullmatch(cell))
+    return bool(_UNIX.fullmatch(cell) or SPELLING.fullmatch(re.sub(r"\s", " ", cell)))
 
 
 def looks_like_time_of_day(cell: str, *, digits: bool = True) -> bool:
@@ -50,8 +50,8 @@ def parse_times(origin: Origin, cells: pl.DataFrame, zone: str | None) -> pl.Ser
 
 
 def _holds_dates(column: pl.Series) -> bool:
-    head = column.drop_nulls().head(20).cast(pl.String).str.strip_chars()
-    return 2 * sum(bool(SPELLING.fullmatch(cell)) for cell in head) > len(head)
+    head = column.drop_nulls().head(20).cast(pl.String).str.replace_all(r"\s", " ")
+    return 2 * sum(bool(SPELLING.fullmatch(cell.strip())) for cell in head) > len(head)
 
 
 def _with_time_of_day(cells: pl.DataFrame) -> pl.DataFrame:

@@ -9,7 +9,7 @@ from paperpace.bar_files.cells import ROW, SURPLUS, Cells, as_text, require
 from paperpace.bar_files.columns import Columns, column_named, is_close, named_columns
 from paperpace.bar_files.csv_cells import HEAD_BYTES, csv_cells
 from paperpace.bar_files.frame_cells import workbook_cells
-from paperpace.bar_files.instants import RoundedTimesError, parse_times
+from paperpace.bar_files.instants import RoundedTimesError, looks_like_time, parse_times
 from paperpace.bar_files.json_cells import json_cells
 from paperpace.bar_files.layouts import unnamed_columns
 from paperpace.bar_files.names import plain, prices_named, zone_in
@@ -93,7 +93,8 @@ def _numbers(
 
     # Most files hold plain numbers only, and their text need never be in memory all at once.
     numbers = cells.with_columns(pl.col(values).cast(pl.Float64, strict=False)).collect()
-    if any(numbers[name].has_nulls() for name in values):
+    footed = not looks_like_time(str(numbers["time 0"].last()))
+    if footed or any(numbers[name].has_nulls() for name in values):
         del numbers
         text = as_text(pl.col(values))
         cells = cells.with_columns(pl.when(~text.str.contains(_NO_VALUE)).then(text))

@@ -13,7 +13,7 @@ MAX_ROWS, MAX_CELLS = 25_000_000, 500_000_000
 
 
 class Selection(NamedTuple):
-    """What to read. Times are in Unix milliseconds."""
+    """What to read. Times are in Unix milliseconds; a negative one counts back from the end."""
 
     columns: Mapping[str, str] = {}  # The file's names for "time", "open" and so on.
     extras: Sequence[str] = ()  # Further columns of numbers.

@@ -37,8 +37,13 @@ class Series(NamedTuple):
     def selected(self, name: str, selection: Selection, warm_up: int) -> "Series":
         series = self._resampled(name, selection.period) if selection.period else self
         times, since, until = series.bars["time"], selection.since, selection.until
-        start = 0 if since is None else int(times.searchsorted(since))
-        end = len(times) if until is None else int(times.searchsorted(until))
+
+        def index(time: int, end: int) -> int:
+            from_end = times[end - 1] + series.period if time < 0 and end else 0
+            return int(times.searchsorted(from_end + time))
+
+        end = len(times) if until is None else index(until, len(times))
+        start = 0 if since is None else index(since, end)
         if start >= end:
             raise InputError(f"{name}: no bar is in that range; it has {self.described()}")
         if end < warm_up:
