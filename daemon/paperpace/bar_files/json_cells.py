@@ -10,27 +10,34 @@ import polars as pl
 
 from paperpace.bar_files.cells import Cells
 from paperpace.bar_files.names import prices_named
+from paperpace.bar_files.piece import MAX_PIECES
 from paperpace.errors import InputError
 
 _SPACE = re.compile(r"\s*")
 _FEWEST_CELLS, _MOST_CELLS = 5, 200
-_MOST_VALUES, _MOST_PARTS = 40_000_000, 20_000
+_MOST_VALUES, _SLACK = 32_000_000, 100_000
+_Columns = Mapping[Any, Iterable[Any]]
 
 
-def json_cells(name: str, data: bytes) -> list[Cells]:
-    # Parsed JSON takes many times its size, most of all in short lists, which bars are not.
-    values, groups = data.count(b",") + data.count(b"\n"), data.count(b"[") + data.count(b"{")
+def json_cells(name: str, data: bytes) -> Iterator[Cells]:
+    # Parsed JSON takes many times its size, so first see that it is mostly numbers, as bars are.
+    values, groups = data.count(b","), data.count(b"[") + data.count(b"{")
+    digits = len(data) - len(data.translate(None, b"0123456789"))
     if values > _MOST_VALUES:
         raise InputError(f"{name}: over the limit of {_MOST_VALUES:,} JSON values; use CSV")
     try:
-        sparse = groups > _MOST_PARTS + values // 3
-        documents = [] if sparse else list(_documents(data.decode(errors="replace")))
-        tables = list(_tables(name, documents, None))
+        numeric = values + 2 * groups < digits + _SLACK
+        documents = list(_documents(data.decode(errors="replace"))) if numeric else []
+        tables = list(islice(_tables(documents, None), MAX_PIECES + 1))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{name}: this is not valid JSON: {error}") from None
     if not tables:
         raise InputError(f"{name}: found no bars in {data[:100].decode(errors='replace')!r}")
-    return tables
+    if len(tables) > MAX_PIECES:
+        raise InputError(f"{name}: over the limit of {MAX_PIECES:,} replies; split it into pieces")
+    for columns, symbol in tables:
+        frame = pl.LazyFrame([_series(str(key), cells) for key, cells in columns.items()])
+        yield Cells.of(name, frame, symbol)
 
 
 def _documents(text: str) -> Iterator[Any]:
@@ -38,23 +45,24 @@ def _documents(text: str) -> Iterator[Any]:
     decoder, end = json.JSONDecoder(), 0
     while (space := _SPACE.match(text, end)) and space.end() < len(text):
         document, end = decoder.raw_decode(text, space.end())
+        if not isinstance(document, list | dict):
+            raise ValueError(f"a stray value at character {space.end()}")
         yield document
 
 
-def _tables(name: str, node: Any, symbol: str | None) -> Iterator[Cells]:
+def _tables(node: Any, symbol: str | None) -> Iterator[tuple[_Columns, str | None]]:
     if columns := _columns(node):
-        frame = pl.DataFrame([_series(str(key), cells) for key, cells in columns.items()])
-        yield Cells.of(name, frame.lazy(), symbol)
+        yield columns, symbol
     elif isinstance(node, list):
         for item in node:
-            yield from _tables(name, item, symbol)
+            yield from _tables(item, symbol)
     elif isinstance(node, dict):
         symbol = node["symbol"] if isinstance(node.get("symbol"), str) else symbol
         for key, item in node.items():  # Kraken files the bars under their symbol, beside "last".
-            yield from _tables(name, item, key if "last" in node else symbol)
+            yield from _tables(item, key if "last" in node else symbol)
 
 
-def _columns(node: Any) -> Mapping[Any, Iterable[Any]] | None:
+def _columns(node: Any) -> _Columns | None:
     """Give the columns by name or number, if this is a table."""
     if isinstance(node, dict):
         return _columns_of_object(node)
@@ -65,7 +73,8 @@ def _columns(node: Any) -> Mapping[Any, Iterable[Any]] | None:
         rows = node if _flat(first) == first else list(map(_flat, node))
         return {key: [row.get(key) for row in rows] for key in islice(rows[0], _MOST_CELLS)}
     if kinds == {list} and len(first) >= _FEWEST_CELLS and not isinstance(first[0], list | dict):
-        return dict(enumerate(islice(zip_longest(*node), _MOST_CELLS)))
+        width = min(max(len(node[len(node) // 2]), 2 * _FEWEST_CELLS), _MOST_CELLS)
+        return dict(enumerate(islice(zip_longest(*node), width)))
     return None
 
 
@@ -75,7 +84,7 @@ def _flat(row: dict[str, Any]) -> dict[str, Any]:
     return row | {f"{side}.{name}": cell for side in sides for name, cell in row[side].items()}
 
 
-def _columns_of_object(node: dict[str, Any]) -> Mapping[Any, Iterable[Any]] | None:
+def _columns_of_object(node: dict[str, Any]) -> _Columns | None:
     lists = {key: item for key, item in node.items() if isinstance(item, list)}
     objects = {key: item for key, item in node.items() if isinstance(item, dict)}
     if prices_named(islice(lists, _MOST_CELLS)) >= 3:

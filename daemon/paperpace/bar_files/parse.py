@@ -1,6 +1,7 @@
 """From a file's bytes to cells, and from cells to bars."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import polars as pl
@@ -33,7 +34,7 @@ def parse_file(name: str, data: bytes, selection: Selection) -> list[Piece]:
         raise InputError(f"{name}: the file is damaged: {cause!r:.200}") from None
 
 
-def _tables(name: str, data: bytes) -> list[Cells]:
+def _tables(name: str, data: bytes) -> Iterable[Cells]:
     if data.startswith(b"PAR1"):
         return [Cells.of(name, pl.scan_parquet(data))]
     if data.startswith(b"ARROW1"):
@@ -93,7 +94,7 @@ def _numbers(
 
     # Most files hold plain numbers only, and their text need never be in memory all at once.
     numbers = cells.with_columns(pl.col(values).cast(pl.Float64, strict=False)).collect()
-    footed = not looks_like_time(str(numbers["time 0"].last()))
+    footed = isinstance(last := numbers["time 0"].last(), str) and not looks_like_time(last)
     if footed or any(numbers[name].has_nulls() for name in values):
         del numbers
         text = as_text(pl.col(values))

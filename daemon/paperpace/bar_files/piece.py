@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from paperpace.errors import InputError
 from paperpace_strategies.features.bars import Bars
 
-MAX_ROWS, MAX_CELLS = 25_000_000, 500_000_000
+MAX_ROWS, MAX_CELLS, MAX_PIECES = 25_000_000, 500_000_000, 10_000  # In one file.
 
 
 class Selection(NamedTuple):

@@ -1,7 +1,9 @@
 """The way in: from files or a data frame to a series."""
 
 import os
+import resource
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -60,7 +62,7 @@ def _pieces(paths: Sequence[Path], selection: Selection) -> Iterator[Piece]:
                 continue
             for name, blocks in groupby(unpack(path), key=itemgetter(0)):
                 if (data := b"".join(block for _, block in blocks)).startswith(_BINARY):
-                    yield from worker.call(_parsed, name, data, selection)
+                    yield from worker.call(_parsed_within_memory, name, data, selection)
                 else:
                     yield from _parsed(name, data, selection)
     except WorkerError as error:
@@ -79,3 +81,11 @@ def _parsed(name: str, data: bytes, selection: Selection) -> list[Piece]:
     from paperpace.bar_files.parse import parse_file
 
     return parse_file(name, data, selection)
+
+
+def _parsed_within_memory(name: str, data: bytes, selection: Selection) -> list[Piece]:
+    """One stray cell in a corner of a sheet would otherwise take gigabytes."""
+    most = resource.getrlimit(resource.RLIMIT_DATA)[1]
+    with suppress(ValueError):  # The limit is lower already.
+        resource.setrlimit(resource.RLIMIT_DATA, ((1 << 30) + 500 * len(data), most))
+    return _parsed(name, data, selection)

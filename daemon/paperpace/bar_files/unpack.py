@@ -11,10 +11,11 @@ from io import BufferedReader
 from pathlib import Path
 from typing import IO, Any, cast
 
+from paperpace.bar_files.piece import MAX_PIECES
 from paperpace.errors import InputError
 
 MAX_BYTES, BLOCK_BYTES = 1 << 30, 1 << 24
-_MOST_FOLD, _MOST_FILES = 250, 20_000  # Bars seldom shrink even fiftyfold.
+_MOST_FOLD = 250  # Bars seldom shrink even fiftyfold.
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -50,8 +51,8 @@ def unpack(path: Path) -> Iterator[tuple[str, bytes]]:
 def _members(name: str, file: BufferedReader) -> Iterator[tuple[str, BufferedReader]]:
     if file.peek().startswith(b"PK\x03\x04"):
         archive = zipfile.ZipFile(file)
-        if len(members := archive.namelist()) > _MOST_FILES:
-            raise InputError(f"{name}: over the limit of {_MOST_FILES:,} files")
+        if len(members := archive.namelist()) > MAX_PIECES:
+            raise InputError(f"{name}: over the limit of {MAX_PIECES:,} files")
         if not {"[Content_Types].xml", "mimetype"} & set(members):
             for info in archive.infolist():
                 if not _NOT_BARS.search(info.filename):
