@@ -4,16 +4,19 @@ import io
 import json
 import lzma
 import re
+import subprocess
+import sys
 import zipfile
 from datetime import UTC, datetime, timedelta, timezone
 
 import numpy as np
 import polars as pl
 import pytest
+import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paperpace.bar_files import piece, read_series, unpack
+from paperpace.bar_files import piece, plain, read_series, unpack
 from paperpace.errors import InputError
 from paperpace.times import DAY
 from paperpace_strategies.features.bars import BAR
@@ -353,7 +356,7 @@ REFUSED = {
     "line 32: time is '02/13/2024'": lines(
         text(HEADER, "{d:%d/%m/%Y},{p},{v}", DAILY), "02/13/2024,1,1,1,1,1"
     ),
-    "line 2: time is '2024-01-10 00:00 EST'": text(HEADER, "{d:%F %H:%M} EST,{p},{v}"),
+    "line 2: time is '2024-01-10 00:00 EST'": text(f"{HEADER},cap", "{d:%F %H:%M} EST,{p},{v},{s}"),
     "line 2: time is '1704840000000', which a spreadsheet": lines(
         HEADER, *(f"{round(time, -7)},1,1,1,1,1" for time in BARS["time"].tolist())
     ),
@@ -404,6 +407,45 @@ def test_the_size_limit_applies_to_the_unpacked_bytes(read, monkeypatch, content
         read(content)
 
 
+@pytest.mark.parametrize("unit", [b"[],", b"{},", b"[0,0,0,0,0],", b'"a",', b"[[]],"])
+def test_json_that_cannot_be_bars_is_refused_before_it_is_parsed(read, monkeypatch, unit):
+    monkeypatch.delattr(json, "JSONDecoder")
+    content = b"[" + unit * 2_000_000 + b"[]]"
+    with pytest.raises(InputError, match="found no bars"):
+        read(content)
+    with pytest.raises(InputError, match="250 times its packed size"):
+        read(gzip.compress(content))
+
+
+def test_damage_that_aborts_a_decoder_is_refused(read):
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content) as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.write("A1", 1)
+        sheet.write("XFD1048576", 1)
+    with pytest.raises(InputError, match=r"damaged or too large: .* ended \(Aborted\)"):
+        read(content.getvalue())
+
+
+@pytest.mark.parametrize("few_rows", [0, 100])
+@pytest.mark.parametrize("last", ["", f"{LATER},1,1,1,,1", f"{LATER},1,1,1,nan,1", "End"])
+def test_a_plain_file_reads_the_same_in_blocks(read, monkeypatch, few_rows, last):
+    monkeypatch.setattr(unpack, "BLOCK_BYTES", 500)
+    monkeypatch.setattr(plain, "_FEW_ROWS", few_rows)
+    assert read(CLEAN + last).bars.tolist() == BARS.tolist()
+    with pytest.raises(InputError, match="line 32: the high is below the low"):
+        read(f"{CLEAN}{LATER},1,1,2,1,1")
+
+
+def test_a_short_plain_file_is_read_without_polars(tmp_path):
+    (tmp_path / "bars.csv").write_text(CLEAN)
+    code = (
+        "import pathlib, sys; from paperpace.bar_files import read_series;"
+        "print(len(read_series([pathlib.Path('bars.csv')], 1).bars), 'polars' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path) == b"30 False\n"
+
+
 @pytest.mark.parametrize("content", [CLEAN, KINDS["yfinance"], KINDS["Gate"]], ids=range(3))
 def test_rows_are_limited_too(read, monkeypatch, content):
     monkeypatch.setattr(piece, "MAX_ROWS", 29)
@@ -423,7 +465,7 @@ def test_damage_at_one_place_is_refused_or_touches_one_bar(read, place, damage):
     assert len(set(BARS.tolist()) - set(bars.tolist())) <= 1
 
 
-# Damage inside Parquet or Feather can make polars abort the process.
+# Each of these takes a process of its own, which is too slow to try by the hundred.
 COLUMNAR = ("Parquet", "Feather")
 FORMS = [form for form in SAVED_AS | KINDS if not form.startswith(COLUMNAR)]
 

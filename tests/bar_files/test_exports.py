@@ -133,6 +133,10 @@ EXPORTS = {
         "trade_price,timestamp,candle_acc_trade_price,candle_acc_trade_volume",
         "KRW-X,{d:%FT%T},{d:%F}T09:00:00,{p},1704844812345,9,{v}",
     ),
+    "CoinDesk": text(
+        "Date,Closing Price (USD),24h Open (USD),24h High (USD),24h Low (USD),Volume,Ticks",
+        "{d:%F}," + CLOSE_FIRST + ",12{n:02}",
+    ),
     "Alpha Vantage": text("date,1. open,2. high,3. low,4. close,5. volume", "{d:%F},{p},{v}"),
     "an unknown word for the date": text("Päivä,open,high,low,close,volume", "{d:%F},{p},{v}"),
     "OANDA": oanda(complete=True),
@@ -185,9 +189,10 @@ NEXT = MIDNIGHT + 30 * DAY
         (csv_text(BARS) + f"{NEXT},,,,,0\n", 30, "no prices: 1"),
         (oanda(complete=False), 29, "last bar, which is unfinished"),
         (EXPORTS["Barchart"], 30, "not bars: 1, the first being 'Downloaded"),
+        (csv_text(BARS).replace("time", "Time (CST)"), 30, "is not known"),
         (EXPORTS["Barchart"], 30, "not used: 'Change'"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_what_is_dropped_is_said(read, content, count, note):
     series = read(content)

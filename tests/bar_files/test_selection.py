@@ -132,7 +132,9 @@ def test_a_split_is_refused_only_where_it_would_be_booked_as_a_return(tmp_path):
         InputError, match=r"jumps from .* at 2024-01-12T02:00:00Z, as after a split"
     ):
         select(frame)
+    with pytest.raises(InputError, match="as after a split"):
+        select(frame, period=DAY)
     assert len(select(frame, until=MIDNIGHT + 50 * HOUR).bars) == 50
-    assert len(select(frame, warm_up=30, since=MIDNIGHT + 50 * HOUR).bars) == 150
+    assert len(select(frame, warm_up=30, since=MIDNIGHT + 60 * HOUR).bars) == 150
     frame.write_csv(tmp_path / "bars.csv")
     assert len(read_series([tmp_path / "bars.csv"], 1, on_grid=False).bars) == 200

@@ -104,14 +104,14 @@ def _base_volume(table: Cells, volumes: list[int], close: int) -> list[int]:
 def _times(
     table: Cells, header: list[str], names: list[tuple[str, int]], taken: set[int]
 ) -> tuple[list[int], list[int]]:
-    """Any column that holds times may be the time. Known names come first, then the leftmost."""
-    free = [index for index in range(len(names)) if index not in taken]
+    """Give the columns of times and of times of day. With no known name, any times will do."""
+    free = sorted(set(range(len(names))) - taken, key=lambda i: (is_close(header[i]), i))
     named = sorted((i for i in free if names[i][0] == "time"), key=names.__getitem__)
-    free = [*named, *sorted(set(free) - set(named), key=lambda i: (is_close(header[i]), i))]
-    times = [i for i in free if names[i][1] < 0 or looks_like_time(table.first(i))]
+    times = [i for i in named if names[i][1] < 0 or looks_like_time(table.first(i))]
     clocks = [i for i in free if looks_like_time_of_day(table.first(i), digits=i in named)]
     # A column that is named as a time but does not look like one is left for its reader to explain.
-    if not (times := times or sorted(named, key=lambda index: index in clocks)):
+    times = times or [i for i in named if i not in clocks and table.first(i)]
+    if not (times := times or [i for i in free if looks_like_time(table.first(i))][:1] or named):
         raise _missing(table, header, "time", "name it, as in --columns time=NAME")
     return times, [index for index in clocks if index not in times]
 

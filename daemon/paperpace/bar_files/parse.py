@@ -24,6 +24,7 @@ _JSON = re.compile(rb'\s*(\{|\[\s*[-\[\]{"\d])')
 _NO_VALUE = r"(?i)^(null|nan|#?n/?a|<na>|none|[-\p{Pd}]+)$"
 _TIME_LIKE = r"^-?\d|^[[:alpha:]]{3,9}[-/.,]? ?([[:alpha:]]{3,9} )?\d\d?\D+\d"
 _FOOTER_ROWS = 10
+_ENCODINGS = "utf_8 utf_16 utf_16_le utf_32 gb18030 big5 cp932 cp949 cp1250 cp1251 cp1252 cp1254"
 
 
 def parse_file(name: str, data: bytes, selection: Selection) -> list[Piece]:
@@ -49,11 +50,12 @@ def _as_utf8(data: bytes) -> bytes:
     """A header is too little text to rank encodings by, so one that names the prices wins."""
     from charset_normalizer import from_bytes
 
-    def prices(encoding: str) -> int:
+    def merit(encoding: str) -> tuple[int, bool]:
         head = data[:HEAD_BYTES].decode(encoding, "ignore")
-        return prices_named(re.split("[\t;|,\r\n]", head)[:200])
+        return prices_named(re.split("[\t;|,\r\n]", head)[:200]), encoding == "utf_8"
 
-    encoding = max((match.encoding for match in from_bytes(data)), key=prices, default="utf-8")
+    matches = from_bytes(data, cp_isolation=_ENCODINGS.split())
+    encoding = max((match.encoding for match in matches), key=merit, default="utf_8")
     return data.decode(encoding, "replace").removeprefix("\ufeff").encode()
 
 
@@ -73,6 +75,10 @@ def parse_piece(table: Cells, selection: Selection) -> Piece:
     cells = _numbers(table, columns, extras, notes)
     times, time_name = _times(table, cells, [header[index] for index in columns.times])
     cells = _finished(table, cells.with_columns(times), notes)
+    if re.search(r"\([A-Z]{2,3}T\b|[-+]\d", time_name.replace("GMT", "")) and not zone_in(
+        time_name
+    ):
+        notes.append(f"the zone in {time_name!r:.40} is not known; times without one are UTC")
     bars = np.empty(len(cells), BAR)
     for name in ("time", *VALUES):
         bars[name] = cells[name].to_numpy()
@@ -112,7 +118,7 @@ def _without_remarks(cells: pl.LazyFrame, notes: list[str]) -> pl.DataFrame:
         pl.any_horizontal(time.is_not_null(), pl.col(PRICES).is_not_null())
     ).collect()
     timed = time.str.contains(_TIME_LIKE).fill_null(False)
-    digits = pl.col(PRICES).str.contains(r"\d").fill_null(False)
+    digits = pl.col(PRICES).str.contains(r"^.{0,4}\d").fill_null(False)
     at_foot = (timed.cum_sum(reverse=True) == 0) & (pl.col(ROW) > pl.col(ROW).max() - _FOOTER_ROWS)
     footer = at_foot & timed.any() & (~time.str.contains(r"\d") | ~pl.all_horizontal(digits))
     remark = (~timed & ~pl.any_horizontal(digits)) | footer.fill_null(False)

@@ -32,9 +32,10 @@ class BarFile:
         import polars as pl
 
         def loses_nothing(path: Path) -> bool:
-            old = read_plain(path)
-            places = bars["time"].searchsorted(old.bars["time"]) if old else []
-            return old is not None and np.array_equal(bars.take(places, mode="clip"), old.bars)
+            if (old := read_plain(path)) is None:
+                return False
+            places = bars["time"].searchsorted(old.bars["time"])
+            return np.array_equal(bars.take(places, mode="clip"), old.bars)
 
         packed = self._destination.path.suffix.lower() == ".gz"
         with replace(self._destination, is_own=loses_nothing).writing() as file:

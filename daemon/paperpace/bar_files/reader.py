@@ -30,11 +30,11 @@ def read_series(
 ) -> Series:
     """Read pieces of one series. `at_least` is the warm-up's length, which is kept before `since`.
 
-    With `on_grid` the series is made fit for the experiment; without, it is as the files have it.
+    Without `on_grid` it gives every bar at its true time, which the experiment may not accept.
     """
     name = ", ".join(map(str, paths))
-    series = merged(name, list(_pieces(paths, selection))).selected(name, selection, at_least)
-    return series.continuous(name).on_grid() if on_grid else series
+    series = merged(name, list(_pieces(paths, selection)))
+    return series.for_experiment(name, selection, at_least) if on_grid else series
 
 
 def is_frame(thing: object) -> bool:
@@ -48,7 +48,7 @@ def series_from_frame(frame: Any, at_least: int, selection: Selection = _EVERYTH
 
     name = "the data frame"
     series = merged(name, [parse_piece(frame_cells(name, frame), selection)])
-    return series.selected(name, selection, at_least).continuous(name).on_grid()
+    return series.for_experiment(name, selection, at_least)
 
 
 def _pieces(paths: Sequence[Path], selection: Selection) -> Iterator[Piece]:
@@ -56,7 +56,8 @@ def _pieces(paths: Sequence[Path], selection: Selection) -> Iterator[Piece]:
     worker = Worker(background=True)
     try:
         for path in paths:
-            may_be_plain = os.path.isfile(path) and not (selection.columns or selection.extras)
+            # A pipe cannot be read twice. Path.is_file would raise where unpack can explain.
+            may_be_plain = os.path.isfile(path) and not (selection.columns or selection.extras)  # noqa: PTH113
             if may_be_plain and (piece := read_plain(path)) and _in_milliseconds(piece):
                 yield piece
                 continue
@@ -72,9 +73,9 @@ def _pieces(paths: Sequence[Path], selection: Selection) -> Iterator[Piece]:
 
 
 def _in_milliseconds(piece: Piece) -> bool:
-    """From 1973 to 2191 they look like no other unit, unless a spreadsheet has rounded them."""
+    """From 1977 to 2191 they look like no other unit, unless a spreadsheet has rounded them."""
     times = piece.bars["time"]
-    return bool(times.min() >= 10**11 and times.max() < 7 * 10**12 and (times % 10**7).any())
+    return bool(times.min() > 2.2e11 and times.max() < 7e12 and (times % 10**7).any())
 
 
 def _parsed(name: str, data: bytes, selection: Selection) -> list[Piece]:

@@ -10,10 +10,9 @@ from paperpace.bar_files.piece import Selection
 from paperpace.bar_files.timeframe import lateness
 from paperpace.errors import InputError
 from paperpace.times import DAY, format_duration, format_time
-from paperpace_strategies.features.bars import Bars
+from paperpace_strategies.features.bars import Bars, jumps
 
 _FIRST_MONDAY = 4 * DAY  # Exchanges begin their weeks on Monday.
-_LARGEST_JUMP = 5
 
 
 class Series(NamedTuple):
@@ -34,7 +33,8 @@ class Series(NamedTuple):
         columns = {name: values[rows] for name, values in self.columns.items()}
         return self._replace(bars=self.bars[rows], columns=columns)
 
-    def selected(self, name: str, selection: Selection, warm_up: int) -> "Series":
+    def for_experiment(self, name: str, selection: Selection, warm_up: int) -> "Series":
+        """The selected bars, after as much of the warm-up as there is before them."""
         series = self._resampled(name, selection.period) if selection.period else self
         times, since, until = series.bars["time"], selection.since, selection.until
 
@@ -43,27 +43,25 @@ class Series(NamedTuple):
             return int(times.searchsorted(from_end + time))
 
         end = len(times) if until is None else index(until, len(times))
-        start = 0 if since is None else index(since, end)
-        if start >= end:
+        if (start := 0 if since is None else index(since, end)) >= end:
             raise InputError(f"{name}: no bar is in that range; it has {self.described()}")
-        if end < warm_up:
+        first = max(start - warm_up, 0)
+        for jump in jumps(self.bars)[::-1]:  # An account would book one as a return.
+            before, after = self.bars[jump - 1 : jump + 1]
+            if times[start] < after["time"] < times[end - 1] + series.period:
+                raise InputError(
+                    f"{name}: the price jumps from {before['close']:g} to {after['open']:g} at "
+                    f"{format_time(after['time'])}, as after a split; "
+                    "use adjusted prices, or keep to one side with --since or --until"
+                )
+            if after["time"] <= times[start]:
+                first = max(first, int(times.searchsorted(after["time"])))
+        if end - first < warm_up:
             raise InputError(
-                f"{name}: too few bars: found {end}, need {warm_up} "
+                f"{name}: too few bars: found {end - first}, need {warm_up} "
                 "for the warm-up; add bars, or lower experiment.warmup_samples"
             )
-        return series.at(slice(max(start - warm_up, 0), end))
-
-    def continuous(self, name: str) -> "Series":
-        """Refuse a split or a reused ticker, which an account would book as a return."""
-        opens, closes = self.bars["open"][1:], self.bars["close"][:-1]
-        jumps = (opens >= _LARGEST_JUMP * closes) | (closes >= _LARGEST_JUMP * opens)
-        for index in np.flatnonzero(jumps)[-1:]:
-            raise InputError(
-                f"{name}: the price jumps from {closes[index]:g} to {opens[index]:g} at "
-                f"{format_time(self.bars['time'][index + 1])}, as after a split; "
-                "use adjusted prices, or only the bars before or after that"
-            )
-        return self
+        return series.at(slice(first, end)).on_grid()
 
     def on_grid(self) -> "Series":
         """Undo late opens and the hour of daylight saving, as the experiment requires."""
