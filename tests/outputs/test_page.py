@@ -6,11 +6,15 @@ import aiohttp
 import pytest
 
 from paperpace.config.settings import HttpSettings
+from paperpace.health import ErrorKind
 from paperpace.outputs.http import serving
 from paperpace.status import Board, State, Status
 from paperpace.stream import Stream
-from parts.browser import PHONE, drawn, overflows, visiting
-from parts.figures import text
+from paperpace.views.html.overview import Listing, overview
+from paperpace_strategies.evaluation.summary import Interval, StreamFlag
+from parts.browser import CUT_OFF, PHONE, drag, drawn, figure, overflows, readout, visiting
+from parts.figures import cells, text
+from parts.firefox import firefox
 from parts.journal import session
 from parts.machine import until
 from parts.markets import market, status
@@ -18,6 +22,7 @@ from parts.process import running
 
 ODD = Stream("binance", """<b>A&amp;B</b> "#?+'""", "1m")
 REFUSED = ["net::ERR_"]
+OUTAGE = {"error": "no route", "error_kind": ErrorKind.UNREACHABLE}
 
 
 async def take(board, bars, stream=ODD):
@@ -29,71 +34,111 @@ def board_of(*statuses):
     return Board({status.stream: status for status in statuses})
 
 
-async def test_new_bars_appear_with_scroll_and_zoom_kept_until_the_daemon_is_gone(tmp_path):
+def copies(count, **changes):
+    usual = status()
+    return [usual.model_copy(update={"symbol": f"C{i}/USDT"} | changes) for i in range(count)]
+
+
+async def test_a_page_left_open_follows_its_stream_and_keeps_what_the_reader_chose(tmp_path):
     board, bars = Board(data_dir=tmp_path), market(900)
     await take(board, bars[:800])
     async with AsyncExitStack() as daemon:
         url = await daemon.enter_async_context(serving(HttpSettings(port=0), board))
         async with visiting(url, tolerated=REFUSED) as page:
+            await page.get_by_text("Run again from 10 starts").wait_for()
             await drawn(page)
-            await page.get_by_text("The conclusions:").wait_for()
-            assert await page.locator(".subject b").text_content() == str(ODD)
-            plot = page.locator("figure", has_text="Turnover").locator(".js-plotly-plot")
-            view = "plot => [...plot.layout.xaxis.range, plot.getBoundingClientRect().top]"
-            whole = await plot.evaluate(view)
-            await zoom(page, plot)
-            await until(lambda: plot.evaluate("plot => !plot.layout.xaxis.autorange"))
-            zoomed = await plot.evaluate(view)
+            chart = figure(page, "Turnover")
+            await drag(chart, 0.3, 0.6)
 
+            async def view():
+                ticks = await chart.locator(".x.tick").all_text_contents()
+                return ticks, await readout(chart), await chart.is_visible()
+
+            zoomed, drawing = (
+                await view(),
+                await chart.locator("line-chart").get_attribute("figure"),
+            )
+
+            board.post(status(symbol="ADDED"))
             await take(board, bars[800:])
-            await page.get_by_text("574 bars scored").wait_for()
-            await until(lambda: plot.evaluate("plot => plot.data[0].x.length === 574"))
+            await page.get_by_text("574 bars scored;").wait_for()
+            changed = "(chart, old) => chart.getAttribute('figure') !== old"
+            await until(lambda: chart.locator("line-chart").evaluate(changed, drawing))
+            assert await page.locator(".subject b").text_content() == str(ODD)
+            assert await page.get_by_role("link", name="All streams").count() == 1
+            assert await view() == zoomed
 
-            assert zoomed[:2] != whole[:2]
-            assert await plot.evaluate(view) == pytest.approx(zoomed, abs=2)
-            assert await page.get_by_role("alert").text_content() == ""
+            board.post(board.statuses[ODD].model_copy(update=OUTAGE))
+            outage = page.get_by_text("binance has been unreachable")
+            assert 0 <= (await outage.bounding_box())["y"] < 50 < await page.evaluate("scrollY")
+            assert await page.locator(".subject .badge").text_content() == "retrying"
 
             await daemon.aclose()
             await page.get_by_text("The daemon is not answering").wait_for()
-            port = int(url.rpartition(":")[2])
-            async with serving(HttpSettings(port=port), board):
+            async with serving(HttpSettings(port=int(url.rpartition(":")[2])), board):
                 await page.get_by_text("The daemon is not answering").wait_for(state="detached")
-                assert await plot.evaluate(view) == pytest.approx(zoomed, abs=2)
+                assert (await view())[0] == zoomed[0]
 
 
-async def zoom(page, plot):
-    await plot.scroll_into_view_if_needed()
-    box = await plot.locator(".nsewdrag").bounding_box()
-    await page.mouse.move(box["x"] + 100, box["y"] + 50)
-    await page.mouse.down()
-    await page.mouse.move(box["x"] + 300, box["y"] + 150, steps=5)
-    await page.mouse.up()
-
-
-async def test_an_overview_of_2000_streams_puts_trouble_first_and_leads_to_each(tmp_path):
-    usual = status()
-    board = board_of(*(usual.model_copy(update={"symbol": f"C{i}/USDT"}) for i in range(1999)))
-    board.post(status(10, ODD.symbol, "warming_up"))
+async def test_an_overview_of_2000_streams_puts_trouble_first_and_leads_to_each():
+    board = board_of(*copies(1999), status(10, ODD.symbol, "warming_up"))
     async with serving(HttpSettings(port=0), board) as url, visiting(url, **PHONE) as page:
-        links = page.locator("td a")
-        assert await page.locator("h1").text_content() == "1,999 of 2,000 streams are live"
+        links, box = page.locator("td a"), page.get_by_role("searchbox")
+        assert "1,999 of 2,000 streams are live" in await page.locator("h1").text_content()
         assert (await links.count(), await links.first.text_content()) == (100, str(ODD))
-        assert not await overflows(page)
+        assert await overflows(page) == []
 
-        await page.get_by_role("searchbox").fill("c123 LIVE")
-        stalled = {"symbol": "C1500/USDT", "state": State.STALLED, "error": "<i>timed out"}
-        board.post(usual.model_copy(update=stalled))
-        await page.locator("tbody tr:first-child", has_text="<i>timed out").wait_for()
-        await page.keyboard.press("Enter")
+        await box.fill("c123 LIVE")
+        await page.get_by_role("link", name="C7/USDT").focus()
+        for symbol in "C1500/USDT", "C7/USDT":
+            stalled = {"symbol": symbol, "state": State.STALLED, "error": "<i>timed out"}
+            board.post(*copies(1, **stalled))
+            await page.locator("tbody tr:first-child", has_text=symbol).wait_for()
+            assert await page.locator(":focus").text_content() == "binance C7/USDT 1m"
+        await box.press("Enter")
         await page.wait_for_url("**/?q=*")
         assert await links.count() == 11
 
-        await page.get_by_role("link", name="All streams").click()
+        await page.go_back()
+        await page.get_by_text("1 to 100 of 2,000").wait_for()
+        assert await box.input_value() == ""
         await page.get_by_role("link", name="Next").click()
         await page.get_by_text("101 to 200 of 2,000").wait_for()
-        await page.get_by_role("link", name="Previous").click()
+        await page.get_by_role("link", name="Stream", exact=True).click()
         await page.get_by_role("link", name="A&amp;B").click()
         await page.get_by_text("10 of the 326 bars").wait_for()
+
+
+def listed(statuses, **listing):
+    rows = cells(overview(statuses, Listing(**listing)))
+    return "".join(stream.split()[1] for stream, heading in rows if heading == "Bars")
+
+
+def winning(symbol, skill):
+    usual = status(symbol=symbol)
+    interval = Interval(advantage=skill, low=skill / 2, high=3 * skill / 2)
+    auto = usual.strategies["auto"].model_copy(update={"vs_coin": interval})
+    return usual.model_copy(
+        update={"winner": "auto", "strategies": usual.strategies | {"auto": auto}}
+    )
+
+
+def test_the_overview_compares_streams_and_those_with_no_figures_come_last():
+    statuses = [status(10, "A", "warming_up"), winning("B", 0.002), winning("C", 0.004)]
+    assert [listed(statuses, sort=key) for key in ("skill", "-skill", "?")] == ["CBA", "BCA", "ABC"]
+    row = cells(overview(statuses, Listing()))
+    assert row["binance C 1m", "Winner"] == "auto"
+    assert row["binance C 1m", "Skill"] == "+0.0040 ±0.0020"
+    assert f"{statuses[2].strategies['auto'].pace.best_bars:,} bars" in row["binance C 1m", "Pace"]
+
+
+@pytest.mark.parametrize(
+    ("words", "found"),
+    [("error", "A"), ("UNREACHABLE", "A"), ("thin", "B"), ("flat_market", "B"), ("auto", "C")],
+)
+def test_the_filter_finds_errors_flags_and_winners(words, found):
+    flagged = copies(1, symbol="B", flags=(StreamFlag.FLAT_MARKET,))
+    assert listed([*copies(1, symbol="A", **OUTAGE), *flagged, winning("C", 1)], q=words) == found
 
 
 @pytest.mark.parametrize(
@@ -101,14 +146,19 @@ async def test_an_overview_of_2000_streams_puts_trouble_first_and_leads_to_each(
     [
         ("/?exchange=binance&symbol=<i>&timeframe=1m", 404, "binance <i> 1mNo such stream"),
         ("/?exchange=binance&symbol=B&timeframe=1m", 200, "Nothing is scored yet"),
-        ("/?page=-1", 200, "binance A 1m"),
-        ("/?page=99999999", 200, "binance A 1m"),
+        ("/?symbol=eth/usdt:usdt", 200, "74 bars scored"),
+        ("/?symbol=ethusdt", 200, "74 bars scored"),
+        ("/?symbol=eht/usdt", 404, "Did you mean:binance ETH/USDT:USDT 1m"),
+        ("/?symbol=B&timeframe=1h", 404, "Did you mean:binance B 1m"),
+        ("/?exchange=Binance", 404, "Which stream?"),
+        ("/?page=-1", 200, "binance B 1m"),
+        ("/?page=99999999", 200, "binance B 1m"),
         ("/?q=nonesuch", 200, "No stream matches"),
-        ("/page/worker.py", 404, "Not Found"),
+        ("/page/jobs.py", 404, "Not Found"),
     ],
 )
 async def test_odd_addresses_get_plain_answers(path, code, words):
-    board = board_of(status(symbol="A"), status(326, "B"))
+    board = board_of(status(symbol="ETH/USDT:USDT"), status(326, "B"))
     async with (
         serving(HttpSettings(port=0), board) as url,
         aiohttp.request("GET", url + path) as response,
@@ -128,16 +178,31 @@ async def test_what_has_not_changed_is_not_sent_again():
                 assert again.status == code
 
 
-async def test_the_demo_is_drawn_in_the_dark_and_still_stops_cleanly(tmp_path):
-    async with running(tmp_path, "demo") as demo:
+async def test_the_demo_can_be_explored_in_firefox_and_still_stops_cleanly(tmp_path):
+    chart = '[data-key="Equity after costs"]'
+    async with running(tmp_path, "demo") as demo, firefox(tmp_path / "firefox") as browser:
+
+        def words(selector):
+            return browser.evaluate(f"document.querySelector('{selector}')?.textContent")
+
         await demo.until_all(lambda status: status["state"] == "live")
         (url,) = (line["url"] for line in demo.log if line["event"] == "started")
-        async with visiting(url, color_scheme="dark") as page:
-            assert "Equity after costs" in await drawn(page)
+        await browser.visit(url, width=390)
+        assert "Its prices are made up" in await words("main")
+        await until(lambda: words('[data-key="Price and trades"] .place'))
+        assert await browser.evaluate(f"({CUT_OFF})()") == []
+
+        whole = await words(f"{chart} svg")
+        await browser.drag(f"{chart} svg", 0.4, 0.5)
+        assert await words(f"{chart} svg") != whole
+        await browser.drag(f"{chart} .legend button")
+        assert await browser.evaluate(f"document.querySelectorAll('{chart} .line').length") == 2
+        await browser.drag('[data-key="Skill over time"] summary')
+        assert await until(lambda: words('[data-key="Against a coin"] .place'))
         assert await demo.stop() == 0
     assert "cannot draw" not in demo.stderr
 
 
-def test_the_daemon_loads_neither_polars_nor_plotly():
-    code = "import sys, paperpace.live.service; print({'polars', 'plotly'} & {*sys.modules})"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+def test_the_daemon_does_not_load_polars():
+    code = "import sys, paperpace.live.service; print('polars' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -17,6 +17,14 @@ _OFFLINE = [
     "--disable-component-update",
     "--disable-sync",
 ]
+CUT_OFF = """() => [...document.querySelectorAll("main *")].flatMap((element) => {
+    const box = element.getBoundingClientRect();
+    const frame = (element.parentElement.closest("svg, figure, .table") ?? document.body)
+        .getBoundingClientRect();
+    const outside = box.width && (box.left < frame.left - 1 || box.right > frame.right + 1);
+    const spills = element.matches("td, th") && element.scrollWidth > element.clientWidth + 1;
+    return outside || spills ? [element.outerHTML.slice(0, 100)] : [];
+})"""
 
 
 @asynccontextmanager
@@ -47,13 +55,40 @@ async def visiting(url, tolerated=(), **device):
 
 
 async def drawn(page):
-    """Wait until there are charts and all are drawn, and give their titles."""
-    await page.locator("plotly-chart").first.wait_for(state="attached")
-    await page.locator("plotly-chart:not([drawn])").last.wait_for(state="detached")
+    """Wait until there are charts, open every section, wait until all are drawn, and name them."""
+    await page.locator("figure").first.wait_for(state="attached")
+    await page.locator("details").evaluate_all("all => all.forEach(one => one.open = true)")
+    await page.locator("line-chart:not([drawn])").last.wait_for(state="detached")
     return await page.locator("figure h3").all_text_contents()
 
 
 async def overflows(page):
-    """Whether the page as a whole scrolls sideways."""
-    width = await page.evaluate("document.documentElement.scrollWidth")
-    return width > page.viewport_size["width"]
+    """All that sticks out of its card or of the screen."""
+    return await page.evaluate(CUT_OFF)
+
+
+def figure(page, title):
+    return page.locator(f'figure[data-key="{title}"]')
+
+
+async def readout(chart):
+    """The place that a chart's legend gives values for, and those values by name."""
+    return await chart.evaluate("""chart => [
+        chart.querySelector(".place").textContent,
+        Object.fromEntries([...chart.querySelectorAll(".legend button")].map(
+            (button) => [...button.children].map((part) => part.textContent))),
+    ]""")
+
+
+async def point_at(chart, share):
+    """Move the mouse to a share of the way across a chart."""
+    await chart.locator("svg").scroll_into_view_if_needed()
+    box = await chart.locator("svg").bounding_box()
+    await chart.page.mouse.move(box["x"] + share * box["width"], box["y"] + box["height"] / 2)
+
+
+async def drag(chart, first, last):
+    await point_at(chart, first)
+    await chart.page.mouse.down()
+    await point_at(chart, last)
+    await chart.page.mouse.up()

@@ -1,60 +1,67 @@
 import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from paperpace.views.charts.figures import axis, chart, heat_map, level, line
-from paperpace.views.charts.palette import pens
+from paperpace.views.charts.figure import Axis, Figure, Guide, Line, chart
+from paperpace.views.charts.palette import PLAIN, line_styles
 from paperpace.views.html.blocks import facts, grid, headline, named, section, table
 from paperpace.views.html.document import document
+from paperpace.views.html.heat_map import heat_map
 from parts.browser import PHONE, drawn, overflows, visiting
+from parts.figures import figures, heat_maps
 
 ODD = """<b>A&amp;B</b> "%{y}" </script><!--"""
 
 
-def saved(folder, name):
-    pen = pens([name, "other"])
-    lines = [line(n, range(3), [1, np.nan, i], pen[n]) for i, n in enumerate(pen)]
-    text = document(
-        name,
-        headline(name, name, name),
-        section(
-            name,
-            table([name] * 9, [[named(name, pen[name])] * 9]),
-            facts({name: name}),
-            grid(
-                chart(name, name, lines, xaxis=axis(name), shapes=[level(1, name)]),
-                heat_map(name, name, [[1, np.nan]], rows=[name], columns=["1", "2"]),
-            ),
+async def test_names_stay_text_everywhere_and_many_of_them_fit_a_phone(tmp_path):
+    styles = line_styles([ODD, *(f"{'long_' * 7}{i}" for i in range(11))])
+    lines = [Line(name, [1, np.nan, i], styles[name]) for i, name in enumerate(styles)]
+    blocks = section(
+        ODD,
+        table([ODD] * 9, [[named(ODD, styles[ODD])] * 9]),
+        facts({ODD: ODD}),
+        grid(
+            chart(ODD, ODD, Figure(Axis(ODD), Axis(ODD), range(3), lines, [Guide(1, ODD)])),
+            heat_map(ODD, ODD, [range(12)], rows=[ODD], columns=list(styles)),
         ),
     )
-    (folder / "report.html").write_text(text, "utf-8")
-    return (folder / "report.html").as_uri()
+    (tmp_path / "odd.html").write_text(document(ODD, headline(ODD, ODD, ODD), blocks), "utf-8")
 
-
-async def test_names_stay_text_in_the_page_and_in_the_charts_and_fit_a_phone(tmp_path):
-    async with visiting(saved(tmp_path, ODD), **PHONE) as page:
+    async with visiting((tmp_path / "odd.html").as_uri(), **PHONE) as page:
         assert await drawn(page) == [ODD, ODD]
-        for place in ("h1", "td", "dd", ".legend button", ".xtitle", ".shape-label-text"):
+        for place in ("h1", "td", "dd", ".legend .named", ".x.title", ".y.title", ".label"):
             assert await page.locator(place).first.text_content() == ODD
-        assert await page.locator(".ytick").last.text_content() == ODD.replace(
-            " ", "", 1
-        )  # Wrapped.
         assert await page.title() == f"{ODD} · paperpace"
-        assert not await overflows(page)
+        assert await overflows(page) == []
 
 
-async def test_charts_follow_the_theme_and_the_legend_singles_a_line_out(tmp_path):
-    async with visiting(saved(tmp_path, "fixed")) as page:
-        await drawn(page)
-        await page.emulate_media(color_scheme="dark")
-        await page.locator(".main-svg[style*='rgb(24, 28, 36)']").first.wait_for()
+@given(st.lists(st.floats(-1e6, 1e6) | st.just(np.nan), min_size=1), st.integers(0, 6))
+def test_a_chart_holds_each_value_to_the_digits_that_it_shows(rest, digits):
+    values = [1.0, *rest, 2.0]
+    figure = Figure(Axis(), Axis(digits=digits), range(len(values) + 1), [Line("a", values, PLAIN)])
 
-        lines = page.locator(".scatterlayer .trace")
-        assert await lines.count() == 2
-        await page.get_by_role("button", name="other").click()
-        await lines.nth(1).wait_for(state="detached")
-        assert await page.get_by_role("button", pressed=True).all_text_contents() == ["other"]
+    held = figures(chart("title", "", figure))["title"]["lines"]["a"]["values"]
+
+    np.testing.assert_allclose(held, [*values, np.nan], rtol=0, atol=0.51 * 10**-digits)
 
 
-def test_a_strategy_keeps_its_pen_whatever_joins_it_and_no_two_share_one():
-    many = pens([*"abcdefghijklmnopqrst", "gated"])
-    assert many["gated"] == pens(["fixed", "online", "rolling", "gated"])["gated"]
+@pytest.mark.parametrize("values", [[1], [np.nan, np.nan], [np.nan, 1, np.nan]])
+def test_a_chart_with_nothing_to_join_is_left_out(values):
+    figure = Figure(Axis(), Axis(), range(len(values)), [Line("a", values, PLAIN)])
+    assert chart("title", "", figure) is None
+
+
+@given(st.integers(1, 23))
+def test_a_heat_map_keeps_every_cell_however_it_is_wrapped(count):
+    columns = [f"c{i}" for i in range(count)]
+    markup = heat_map("title", "", [range(count), [np.nan] * count], rows="ab", columns=columns)
+    assert heat_maps(markup)["title"] == {("b", column): None for column in columns} | {
+        ("a", column): i for i, column in enumerate(columns)
+    }
+
+
+def test_a_strategy_keeps_its_style_whatever_joins_it_and_no_two_share_one():
+    many = line_styles([*"abcdefghijklmnopqrst", "gated"])
+    assert many["gated"] == line_styles(["fixed", "online", "rolling", "gated"])["gated"]
     assert len(set(many.values())) == len(many)

@@ -1,19 +1,22 @@
+"""What a report says, on markets whose truth is known."""
+
 import re
 
+import numpy as np
 import pytest
 
 from paperpace.bar_files import Series
+from paperpace.demo.synthetic import echo_market
 from paperpace.research.replay import replay
-from paperpace.times import format_time
+from paperpace.research.start_points import start_points
+from paperpace.views.charts import digest
+from paperpace.views.html import starts
 from paperpace.views.html.report import report
-from paperpace.views.html.robustness import start_points_at_once
 from paperpace_strategies.plan.line_up import Plan
-from parts.browser import PHONE, drawn, overflows, visiting
-from parts.figures import figures, text, traces
-from parts.journal import session
+from parts.figures import cells, figures, text
+from parts.journal import command, session
 from parts.machine import shared
-from parts.markets import MINUTE, REFERENCE, csv_text, market, rough_market
-from parts.plans import start_points
+from parts.markets import MINUTE, REFERENCE, START, csv_text, market, rough_market
 from parts.process import paperpace
 
 
@@ -21,94 +24,155 @@ def reported(bars, **plan):
     return report("bars", replay(Series(bars, MINUTE), Plan(**plan)))
 
 
-async def test_the_reference_report_opens_offline_with_its_conclusion_first(tmp_path):
-    result = paperpace("replay", shared(REFERENCE), "--json", "--report", tmp_path / "out.html")
-
-    async with visiting((tmp_path / "out.html").as_uri(), **PHONE) as page:
-        titles = await drawn(page)
-        conclusion = await page.locator("h1").text_content()
-        findings = await page.locator(".findings").text_content()
-        assert not await overflows(page)
-
-    assert f'"conclusion": "{conclusion}"' in result.stdout
-    assert "online and rolling are worse than the same model left frozen" in findings
-    assert "no strategy made money" in findings
-    assert re.search(r"10 different starts, \d gave this answer", findings)
-    assert {
-        *("gated vs fixed better than fixed", "gated vs coin", "Rolling log loss", "Calibration"),
-        *("Drift", "Turnover", "Equity before costs", "Equity after costs", "Cost levels"),
-        *("Against frozen, by month", "After a change of volatility"),
-    } <= {*titles}
+def echoing(strength, count=6000):
+    return echo_market(np.full(count, strength), period=MINUTE, start=START, seed=1).bars
 
 
-async def test_a_journals_report_marks_the_first_live_bar_in_utc_wherever_it_is_read(tmp_path):
-    bars = rough_market(700)
-    await session(tmp_path, bars[:600], *(bars[i : i + 1] for i in range(600, 700)))
-
-    result = paperpace("report", "--data-dir", tmp_path, "-o", tmp_path / "out.html")
-
-    assert (result.returncode, result.stdout) == (0, "")
-    async with visiting((tmp_path / "out.html").as_uri(), timezone_id="Asia/Tokyo") as page:
-        await drawn(page)
-        chart = page.locator("figure", has_text="Turnover").locator(".js-plotly-plot")
-        layout = await chart.evaluate("plot => plot.layout")
-        shown = await page.locator("main").text_content()
-    assert layout["shapes"][0]["x0"] == minute(bars["time"][600])
-    assert layout["xaxis"]["range"] == [minute(bars["time"][326]), minute(bars["time"][-1])]
-    assert "This is a thin market" in shown
-    assert f"{(bars['time'][-1] - bars['time'][0]) // MINUTE + 1 - 700:,} in " in shown
+def headline(document):
+    return text(re.search("<h1.*?</h1>", document)[0])
 
 
-def minute(time):
-    return format_time(time)[:16].replace("T", " ")
+def findings(document, section):
+    found = cells(
+        document.partition(f'data-key="{section}"')[2].partition("</table>")[0] + "</table>"
+    )
+    return {
+        name.split()[0]: cell for (name, heading), cell in found.items() if heading == "Finding"
+    }
 
 
-def test_a_million_bars_take_under_8_mb():
-    document = reported(market(1_000_000), experiment={"strategies": ["online"]})
-    assert len(document.encode()) < 8_000_000
+def test_the_reference_year_answers_the_questions_in_order(tmp_path):
+    command("replay", shared(REFERENCE), "--report", tmp_path / "out.html")
+    document = (tmp_path / "out.html").read_text("utf-8")
+
+    assert headline(document) == "auto forecasts better than a coin."
+    assert re.findall("<h2>(.*?)</h2>", document)[:3] == [
+        "Does anything beat a coin?",
+        "How fast should it learn?",
+        "Does it pay?",
+    ]
+    assert findings(document, "Does anything beat a coin?") == {
+        **dict.fromkeys(["fixed", "online", "rolling", "gated"], "worse than a coin"),
+        "auto": "better than a coin",
+    }
+    assert findings(document, "Does it pay?")["gated"] == "a loss"
+    assert cells(document)["gated", "After costs"].startswith("-98.0%")
+    assert "Run again from 10 starts, auto beat a coin in 10." in text(document)
+    assert 'class="notice' not in document
+    assert len(figures(document)["Price"]["xs"]) == 33_333
 
 
-def test_many_strategies_take_under_8_mb_too():
-    rates = {f"rate{i}": {"policy": "online", "learning_rate": i / 1000} for i in range(1, 27)}
-    assert len(reported(market(326 + 4700), strategy=rates).encode()) < 8_000_000
+def test_noise_earns_no_praise():
+    document = reported(echoing(0))
+    assert 'class="badge good"' not in document
+    assert "so the best of them may be luck" in text(document)
+    assert "nothing beat a coin in 10" in text(document)
+
+
+def test_a_leak_replaces_the_headline_and_earns_no_praise():
+    document = reported(echoing(0.9), experiment={"cost_bps": 0})
+    assert headline(document).startswith("This is too good to be true")
+    assert findings(document, "Does it pay?")["online"] == "too good to trust"
+    assert not re.search('class="(badge|square) good"', document)
+
+
+def test_a_gain_on_two_bars_is_no_profit_and_the_top_says_how_few_they_are():
+    run = replay(Series(market(328, seed=1), MINUTE), Plan(experiment={"cost_bps": 0}))
+    document = report("bars", run)
+    assert max(strategy.net_log_return for strategy in run.summary.asked.values()) > 0
+    assert "up, could be luck" in findings(document, "Does it pay?").values()
+    assert 'class="badge good"' not in document
+    assert "With only 2 bars scored" in text(document.partition("<h2>")[0])
+
+
+def test_a_thin_market_with_gaps_says_so_at_the_top_and_its_columns_agree():
+    run = replay(Series(rough_market(3000), MINUTE), Plan())
+    document = report("bars", run)
+
+    top, table = text(document.partition("<h2>")[0]), cells(document)
+    missing = run.summary.gaps / (run.summary.gaps + 3000)
+    assert f"{missing:.0%} of the bars in this span are missing" in top
+    assert "This is a thin market" in top
+    for name in (name for name, heading in table if heading == "Log loss"):
+        skill = float(table[name, "Skill"].split()[0])
+        assert float(table[name, "Log loss"]) + skill == pytest.approx(np.log(2), abs=0.00011)
+
+
+def test_the_count_of_starts_is_of_those_in_which_the_headline_holds(monkeypatch):
+    run = replay(Series(echoing(0.25), MINUTE), Plan())
+    noise = start_points(replay(Series(echoing(0), MINUTE), Plan()))
+    monkeypatch.setattr(starts, "start_points", lambda *_: [*start_points(run)[:4], *noise[4:]])
+
+    said = text(report("bars", run))
+
+    assert f"{run.summary.winner} beat a coin in 4." in said
+    assert "better than a coin in 4 of 10; cannot tell in 6" in said
+
+
+def test_starts_use_only_the_first_bars_of_a_very_long_run_and_say_so(monkeypatch):
+    monkeypatch.setattr(starts, "MOST_BARS", 1000)
+    assert "on the first 1,000 bars" in text(reported(market(2000)))
+
+
+def test_a_twin_that_nobody_asked_for_stays_out_and_a_rival_is_named():
+    mine = {"model": "bayes", "against": "online"}
+    document = reported(market(900), strategy={"mine": mine})
+    assert "_fixed" not in text(document.partition("What this rests on")[0])
+    assert "mine is not shown to forecast better or worse than online." in text(document)
+
+
+def test_the_size_of_a_report_is_bounded_however_many_bars_and_strategies(monkeypatch):
+    monkeypatch.setattr(starts, "MOST_BARS", 1000)
+    rates = {f"rate{i}": {"policy": "online", "learning_rate": i / 1000} for i in range(1, 16)}
+    assert len(reported(market(digest._MOST_ROWS), strategy=rates).encode()) < 8_000_000
 
 
 @pytest.mark.parametrize(("after", "lines"), [(0, False), (400, True)])
-def test_a_failed_strategy_is_named_and_its_lines_stop(after, lines):
-    broken = {"model": "parts.plug_ins:Breaks", "arguments": {"how": "nan", "after": after}}
+def test_a_failed_strategy_is_named_and_its_lines_stop_and_no_argument_is_shown(after, lines):
+    broken = {"model": "parts.plug_ins:Breaks", "arguments": {"how": "words", "after": after}}
     document = reported(market(900), strategy={"mine": broken})
 
-    turnover = traces(figures(document)["Turnover"])
+    turnover = figures(document)["Turnover"]["lines"]
     assert re.search(r"mine failed after \d+ bars: predict_proba_one", text(document))
-    assert "10 failed" in text(document)
+    assert findings(document, "Does anything beat a coin?")["mine"] == "failed"
+    assert "failed in 10 of 10" in text(document)
+    assert "words" not in text(document)
     assert ("mine" in turnover) == lines
-    assert not lines or turnover["mine"]["x"][-1] < turnover["online"]["x"][-1]
+    assert not lines or np.isnan(turnover["mine"]["values"][-1])
 
 
 def test_with_only_the_warm_up_it_says_that_nothing_is_scored():
-    assert "Nothing is scored yet" in text(reported(market(326)))
+    assert headline(reported(market(326))) == "Nothing is scored yet"
 
 
 async def test_a_journal_that_is_still_warming_up_says_so(tmp_path):
     await session(tmp_path, market(100))
-    paperpace("report", "--data-dir", tmp_path, "-o", tmp_path / "out.html")
+    command("report", "--data-dir", tmp_path, "-o", tmp_path / "out.html")
     assert "100 of the 326 bars" in text((tmp_path / "out.html").read_text("utf-8"))
 
 
-async def test_a_journal_is_reported_on_where_its_plug_in_is_missing(tmp_path):
-    plan = Plan(strategy={"mine": {"model": "parts.plug_ins:Saves"}})
-    await session(tmp_path, market(500), plan=plan)
+async def test_a_journals_report_marks_the_first_live_bar(tmp_path):
+    bars = market(620)
+    await session(tmp_path, bars[:600], *(bars[i : i + 1] for i in range(600, 620)))
 
-    paperpace("report", "--data-dir", tmp_path, "-o", tmp_path / "out.html")
+    command("report", "--data-dir", tmp_path, "-o", tmp_path / "out.html")
 
     document = (tmp_path / "out.html").read_text("utf-8")
-    assert "other starts: strategy mine cannot import parts.plug_ins" in text(document)
-    assert "mine vs coin" in figures(document)
+    assert [mark["at"] for mark in figures(document)["Turnover"]["marks"]] == [bars["time"][600]]
+    assert "20 bars had a forecast before closing" in text(document)
 
 
-def test_start_points_on_threads_are_those_of_one_thread():
-    run = replay(Series(market(3000), MINUTE), Plan())
-    assert start_points_at_once(run) == start_points(run.bars, run.plan, run.period)
+async def test_a_report_runs_no_code_that_only_the_journal_names(tmp_path, monkeypatch):
+    plan = Plan(strategy={"mine": {"model": "parts.plug_ins:Spy"}})
+    await session(tmp_path, market(500), plan=plan)
+    monkeypatch.setattr("parts.plug_ins.Spy.calls", calls := [])
+
+    command("report", "--data-dir", tmp_path, "-o", tmp_path / "out.html")
+
+    document = (tmp_path / "out.html").read_text("utf-8")
+    assert "that your settings do not name" in text(document)
+    assert "mine" in figures(document)["Against a coin"]["lines"]
+    assert calls == []
 
 
 @pytest.mark.parametrize(

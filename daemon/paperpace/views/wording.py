@@ -1,17 +1,19 @@
 """Words for a summary's values, the same on a page, in a terminal and in a message."""
 
 import math
-from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from paperpace.times import format_time
+from paperpace_strategies.evaluation.conclusion import rival_sentence
 from paperpace_strategies.evaluation.summary import (
     Flag,
     Interval,
     StrategySummary,
+    StreamFlag,
     Summary,
     Verdict,
 )
+from paperpace_strategies.evaluation.verdict import better, worse
 
 Tone = Literal["good", "bad", "warn", "info", "plain"]
 
@@ -22,6 +24,8 @@ class Judgement(NamedTuple):
 
 
 UNKNOWN = "-"
+BUY_AND_HOLD = "buy and hold"
+FAILED = Judgement("failed", "bad")
 POSITIONS = {1: "long", 0: "out", -1: "short"}
 VERDICTS = {
     Verdict.BASELINE: Judgement("never updates", "plain"),
@@ -34,15 +38,17 @@ FLAGS = {
     Flag.OVERCONFIDENT: "is right more often than its frozen twin, yet has a worse log loss",
     Flag.GROSS_ONLY: "is ahead of its frozen twin before costs, and behind after them",
     Flag.CHURNING: "trades over a quarter more than its frozen twin",
+    Flag.RUINED: "lost its whole account, and trades no more",
 }
-_LOG_RANGE_OF_PERCENT = 9
+STREAM_FLAGS = {StreamFlag.FLAT_MARKET: "thin market", StreamFlag.TOO_GOOD: "too good"}
+_LOG_RANGE_OF_PERCENT = (-16, 9)
 
 
 def against(rival: str, interval: Interval | None) -> Judgement:
     """Such as "worse than a coin". Only an interval that clears zero decides."""
-    if interval and interval.low > 0:
+    if better(interval):
         return Judgement(f"better than {rival}", "good")
-    if interval and interval.high < 0:
+    if worse(interval):
         return Judgement(f"worse than {rival}", "bad")
     return Judgement("cannot tell", "plain")
 
@@ -55,7 +61,8 @@ def percent(log_return: float | None) -> str:
     """
     if not log_return:
         return UNKNOWN if log_return is None else "0%"
-    if abs(log_return) > _LOG_RANGE_OF_PERCENT:
+    least, most = _LOG_RANGE_OF_PERCENT
+    if not least < log_return < most:
         power, fraction = divmod(log_return / math.log(10), 1)
         return f"x{10**fraction:.1f}e{power:.0f}"
     change = math.expm1(log_return)
@@ -76,12 +83,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def listed(names: Sequence[str]) -> str:
+def price(value: float) -> str:
     """
-    >>> listed(["a", "b", "c"])
-    'a, b and c'
+    >>> price(3012.5), price(0.0000123)
+    ('3,012.5', '1.23e-05')
     """
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return f"{value:,.8g}"
 
 
 def format_minute(milliseconds: int) -> str:
@@ -106,9 +113,30 @@ def failure(name: str, strategy: StrategySummary) -> str:
     return f"{name} failed after {strategy.scored:,} bars: {strategy.error}"
 
 
-def thin_market(summary: Summary) -> str:
-    return (
-        f"This is a thin market: {summary.flat / summary.scored:.0%} of its bars closed where "
-        "they opened, and count as not having risen. Learning only that lowers the log loss, "
-        "and shorts mean little. The comparison with the coin leaves those bars out."
-    )
+def waiting(summary: Summary) -> tuple[str, str]:
+    """A headline and a sentence, for before the first bar is scored."""
+    if summary.bars < summary.warmup_bars:
+        have = f"{summary.bars:,} of the {summary.warmup_bars:,} bars that the warm-up needs"
+        return "Waiting for bars", f"There are {have}."
+    return "Nothing is scored yet", "The first forecasts stand, and the next bar will score them."
+
+
+def coverage(summary: Summary) -> str:
+    first, last = (format_minute(time or 0) for time in (summary.first_bar, summary.last_bar))
+    missing = f", {summary.gaps:,} missing" * bool(summary.gaps)
+    bars = counted(summary.scored, "bar")
+    return f"{bars} scored{missing}; the data run from {first} to {last} UTC."
+
+
+def rivalries(summary: Summary) -> list[str]:
+    """Whether each idea helped. A result that is too good to be true says nothing of that."""
+    if StreamFlag.TOO_GOOD in summary.flags:
+        return []
+    return [said for name, own in summary.asked.items() if (said := rival_sentence(name, own))]
+
+
+def pace_key(summary: Summary, name: str) -> str:
+    key = f"{name} runs the same model with several memories, each forgetting older bars."
+    if not better(summary.strategies[name].vs_coin):
+        return f"{key} It is not shown to beat a coin, so the best of them may be luck."
+    return f"{key} One that is too short chases noise, and one that is too long goes stale."

@@ -1,5 +1,5 @@
 """The page at `/`.
 
-What a status holds is drawn in the daemon. Charts need the journal, polars and real work, so
-they are drawn in processes of their own, which run only while someone is looking.
+What a status holds is written in the daemon. The parts that need the journal are real work, so
+they are drawn in worker processes, which run only while someone is looking.
 """

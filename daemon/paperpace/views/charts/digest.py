@@ -1,141 +1,139 @@
-"""A run of any length, boiled down to what charts can show."""
+"""What the charts need of a run, gathered in one pass and in bounded memory."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paperpace.results import Run
 from paperpace.views.charts import phases
-from paperpace.views.charts.figures import POINTS
-from paperpace.views.charts.palette import Pen, pens
-from paperpace.views.charts.phases import Groups, Integers, Means
-from paperpace.views.charts.thinning import extremes
+from paperpace.views.charts.palette import line_styles
+from paperpace.views.charts.phases import Integers, Phases
+from paperpace.views.charts.rows import charted_rows, longest_gaps
+from paperpace_strategies.evaluation.evidence import interval
+from paperpace_strategies.evaluation.scores import COIN_LOSS
+from paperpace_strategies.experiment import Trace
+from paperpace_strategies.features.bars import Bars
 from paperpace_strategies.features.samples import Floats
+from paperpace_strategies.trading.account import at_levels
 
-_POINTS_IN_ALL = 8000  # For one chart's lines together, which bounds the size of a report.
-_FEWEST_POINTS = 60
+FORECAST_STEP = 0.02
+_MOST_ROWS = 40_000  # More than a year of 15-minute bars.
+_ROWS_OF_ALL_STRATEGIES = 200_000  # This bounds the size of a report.
 _WINDOWS = [step * 10**power for power in range(1, 8) for step in (1, 2, 5)]
 _WINDOWS_IN_A_RUN = 12
-_CALIBRATION_GROUPS = 10
-_FEWEST_TO_CALIBRATE = 50
+_RIVALS = ("vs_coin", "vs_fixed")
 
 
-class Curve(NamedTuple):
-    x: Integers | Floats
-    y: Floats
+class Tally:
+    """Counts and sums by group."""
+
+    def __init__(self, groups: int) -> None:
+        self.counts, self.sums = np.zeros((2, groups))
+
+    def add(self, groups: NDArray[np.integer], values: NDArray[Any]) -> None:
+        """Leaves out what is in no group of this tally."""
+        size = len(self.counts)
+        self.counts += np.bincount(groups, minlength=size)[:size]
+        self.sums += np.bincount(groups, values, size)[:size]
+
+    def means(self, fewest: int) -> Floats:
+        return np.where(self.counts >= fewest, self.sums / np.maximum(self.counts, 1), np.nan)
 
 
-class Evidence(NamedTuple):
-    """The advantage over a rival: summed so far, with its bounds, and as means by phase."""
+class Curves:
+    """One strategy's totals at the charted rows. They are NaN where it had failed."""
 
-    time: Integers
-    total: Floats
-    low: Floats
-    high: Floats
-    by_phase: dict[str, Means]
+    def __init__(
+        self, rows: Integers, window: int, groups: dict[str, Phases], alpha: float
+    ) -> None:
+        self._rows, self._window, self._groups, self._alpha = rows, window, groups, alpha
+        self.gross, self.net, self.turnover, self.drift = np.full((4, len(rows)), np.nan)
+        self.saved = {rival: np.full(len(rows), np.nan) for rival in _RIVALS}
+        """The log loss saved so far."""
+        self.margins = {rival: np.full(len(rows), np.nan) for rival in _RIVALS}
+        self.skill_by = {name: Tally(len(each.names)) for name, each in groups.items()}
+        self.rises_by_forecast = Tally(round(1 / FORECAST_STEP) + 1)
+        self.first_live_bar: int | None = None
+        self._moved, self._moved_a_window_ago = np.zeros((2, len(rows)))
+        self._saved_a_window_ago = np.where(rows == window - 1, 0, np.nan)
+        self._done = 0
+
+    @property
+    def recent_skill(self) -> Floats:
+        """Over the bars that moved, among the last `window`."""
+        saved: Floats = self.saved["vs_coin"] - self._saved_a_window_ago
+        moved: Floats = self._moved - self._moved_a_window_ago
+        moved[moved == 0] = np.nan
+        return saved / moved
+
+    def add(self, bars: Bars, trace: Trace) -> None:
+        """Take the next scored bars, and the totals after each."""
+        stood = ~np.isnan(trace.scores["loss"])
+        here, rows = self._among(self._rows, stood)
+        totals, account = trace.scores[rows], trace.account[rows]
+        self.gross[here] = at_levels(account)[:, 0]
+        self.net[here], self.turnover[here] = account["net"], account["turnover"]
+        self.drift[here], self._moved[here] = (
+            totals["standing"]["drift"],
+            totals["vs_coin"]["count"],
+        )
+        for rival in _RIVALS:
+            evidence = totals[rival]
+            with np.errstate(divide="ignore", invalid="ignore"):
+                mean, _, high = interval(evidence, self._alpha)
+                self.margins[rival][here] = (high - mean) * evidence["count"]
+            self.saved[rival][here] = np.where(evidence["count"], evidence["gain"], np.nan)
+
+        later, rows = self._among(self._rows - self._window, stood)
+        self._saved_a_window_ago[later] = trace.scores["vs_coin"]["gain"][rows]
+        self._moved_a_window_ago[later] = trace.scores["vs_coin"]["count"][rows]
+
+        if self.first_live_bar is None and (live := trace.scores["was_live"]).any():
+            self.first_live_bar = int(bars["time"][live.argmax()])
+        self._add_to_tallies(bars, trace.scores, stood)
+        self._done += len(bars)
+
+    def _among(self, rows: Integers, stood: NDArray[np.bool]) -> tuple[Integers, Integers]:
+        """Which rows are among the next bars and had a forecast, and where among those they are."""
+        which = np.arange(*np.searchsorted(rows, [self._done, self._done + len(stood)]))
+        which = which[stood[rows[which] - self._done]]
+        return which, rows[which] - self._done
+
+    def _add_to_tallies(
+        self, bars: Bars, scores: NDArray[np.void], stood: NDArray[np.bool]
+    ) -> None:
+        counted = np.flatnonzero(stood & (bars["close"] != bars["open"]))
+        skills = COIN_LOSS - scores["loss"][counted]
+        for name, tally in self.skill_by.items():
+            tally.add(self._groups[name].of_bar[self._done + counted], skills)
+        nearest = np.rint(scores["standing"]["probability"][counted] / FORECAST_STEP)
+        self.rises_by_forecast.add(nearest.astype(int), (bars["close"] > bars["open"])[counted])
 
 
-class Track(NamedTuple):
-    """One strategy's results."""
-
-    pen: Pen
-    vs_fixed: Evidence | None
-    vs_coin: Evidence | None
-    rolling_loss: Curve
-    drift: Curve
-    turnover: Curve
-    gross: Curve
-    net: Curve
-    calibration: Curve
-
-
-@dataclass(init=False)
 class Digest:
-    tracks: dict[str, Track]
-    """Of the strategies that have scored a bar."""
-    buy_and_hold: Curve
-    window: int
-    """How many bars the rolling loss is over."""
-    groups: dict[str, Groups]
-    """By each of `conditions`, by `since CONDITION` and by the `calendar_unit`."""
-    conditions: list[str]
-    calendar_unit: str
-    live_from: int | None
+    """The run must have a scored bar."""
 
     def __init__(self, run: Run) -> None:
-        """The run must have a scored bar."""
-        scored = run.bars[run.summary.warmup_bars :]
-        self._time = np.ascontiguousarray(scored["time"])
-        self._moved = scored["close"] != scored["open"]
-        self._points = max(min(POINTS, _POINTS_IN_ALL // len(run.forecasts)), _FEWEST_POINTS)
+        self.summary = summary = run.summary
+        scored = run.bars[summary.warmup_bars :]
+        names = [name for name, strategy in summary.asked.items() if strategy.scored]
+        most = min(_MOST_ROWS, _ROWS_OF_ALL_STRATEGIES // max(len(names), 1))
+        self.rows = charted_rows(scored["time"], most)
+        self.bars = scored[self.rows]
+        self.gaps = longest_gaps(scored["time"], self.rows, run.period)
+        self.styles = line_styles(summary.asked)
         self.window = max(w for w in _WINDOWS if w <= max(len(scored) / _WINDOWS_IN_A_RUN, 10))
-        self.buy_and_hold = self._curve(np.log(scored["close"] / scored["open"][0]))
+        """How many bars the recent skill is over."""
 
-        conditions = phases.conditions(run.bars)
-        self.conditions = list(conditions)
-        self.calendar_unit, calendar = phases.calendar(self._time)
-        self.groups = {self.calendar_unit: calendar}
-        for name, values in conditions.items():
-            self.groups[name] = phases.thirds(values[-len(scored) :])
-            self.groups[f"since {name}"] = phases.since_change(self.groups[name])
-
-        self.live_from = None
-        self.tracks = {
-            name: self._track(run, name, pen)
-            for name, pen in pens(run.summary.strategies).items()
-            if run.summary.strategies[name].scored
+        unit, calendar = phases.calendar(scored["time"])
+        self.phases = {unit: calendar} | {
+            name: phases.thirds(values[summary.warmup_bars :])
+            for name, values in phases.conditions(run.bars["close"]).items()
         }
 
-    def _track(self, run: Run, name: str, pen: Pen) -> Track:
-        frame, strategies = run.frame(name), run.summary.strategies
-        if len(live := frame["time"].filter(frame["live"])):
-            self.live_from = min(live[0], self.live_from or live[0])
-
-        def column(key: str) -> Floats:
-            return frame[key].cast(float).to_numpy()
-
-        def evidence(rival: str, counted: NDArray[np.bool]) -> Evidence | None:
-            bounds = (column(f"{rival}_{key}") for key in ("advantage", "low", "high"))
-            return self._evidence(counted, *bounds) if counted.any() else None
-
-        twin = strategies[name].twin
-        return Track(
-            pen,
-            evidence("vs_fixed", np.arange(len(frame)) < (strategies[twin].scored if twin else 0)),
-            evidence("vs_coin", self._moved[: len(frame)]),
-            rolling_loss=self._curve(frame["log_loss"].rolling_mean(self.window).to_numpy()),
-            drift=self._curve(column("parameter_drift")),
-            turnover=self._curve(column("turnover")),
-            gross=self._curve(column("gross_log_return")),
-            net=self._curve(column("net_log_return")),
-            calibration=_calibration(column("probability"), column("up")),
-        )
-
-    def _evidence(
-        self, counted: NDArray[np.bool], mean: Floats, low: Floats, high: Floats
-    ) -> Evidence:
-        count = counted.cumsum()
-        total = np.nan_to_num(mean) * count
-        gains = np.where(counted, np.diff(total, prepend=0), np.nan)
-        kept = extremes(np.where(counted, total, np.nan), self._points // 3)  # It has three lines.
-        return Evidence(
-            self._time[kept],
-            total[kept],
-            low[kept] * count[kept],
-            high[kept] * count[kept],
-            {name: phases.means(groups, gains) for name, groups in self.groups.items()},
-        )
-
-    def _curve(self, values: Floats) -> Curve:
-        kept = extremes(values, self._points)
-        return Curve(self._time[kept], values[kept])
-
-
-def _calibration(forecasts: Floats, up: Floats) -> Curve:
-    """The share of bars that rose, against the mean forecast, in groups of equal size."""
-    count = min(_CALIBRATION_GROUPS, max(len(up) // _FEWEST_TO_CALIBRATE, 1))
-    group = np.searchsorted(np.quantile(forecasts, np.arange(1, count) / count), forecasts)
-    bars, said, rose = (np.bincount(group, weights) for weights in (None, forecasts, up))
-    return Curve(said[bars > 0] / bars[bars > 0], rose[bars > 0] / bars[bars > 0])
+        alpha = run.plan.line_up().alpha
+        self.curves = {name: Curves(self.rows, self.window, self.phases, alpha) for name in names}
+        for bars, traces in run.traces(*names):
+            for name, curves in self.curves.items():
+                curves.add(bars, traces[name])

@@ -1,29 +1,42 @@
-"""Colours. They are CSS variables, so that charts follow the light or dark theme."""
+"""How lines look. Colours are CSS variables, so that charts follow the light or dark theme."""
 
 from collections.abc import Iterable
 from itertools import cycle, product
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-INK, MUTED, GOOD, BAD = "var(--ink)", "var(--muted)", "var(--good)", "var(--bad)"
-DIVERGING = [[0, "var(--worse)"], [0.5, "var(--even)"], [1, "var(--better)"]]
-
-_USUAL = ("fixed", "online", "rolling", "gated")
+_USUAL = ("fixed", "online", "rolling", "gated", "auto")
 _COLOURS = [f"var(--series-{number})" for number in range(12)]
 
+Stroke = Literal["solid", "dashed", "dotted", "wide", "points"]
 
-class Pen(NamedTuple):
+
+class LineStyle(NamedTuple):
     colour: str
-    dash: str = "solid"
+    stroke: Stroke = "solid"
 
 
-RULER = Pen(MUTED, "dot")
-"""For what is compared against, such as the coin."""
+REFERENCE = LineStyle("var(--muted)", "dotted")
+"""For what is compared against, such as buying and holding."""
+PLAIN = LineStyle("var(--ink)")
+_STROKES: tuple[Stroke, ...] = ("solid", "dashed", "dotted")
 
 
-def pens(names: Iterable[str]) -> dict[str, Pen]:
-    """A pen for each name. The usual strategies always get the same ones."""
+def line_styles(names: Iterable[str]) -> dict[str, LineStyle]:
+    """A style for each name. The usual strategies always get the same ones.
+
+    `fixed` is wide, because a strategy that has yet to update draws the same line over it.
+    """
     names = list(names)
     order = dict.fromkeys([*_USUAL, *names] if {*names} & {*_USUAL} else names)
-    styles = cycle(product(("solid", "dash", "dashdot"), _COLOURS))
-    given = {name: Pen(colour, dash) for name, (dash, colour) in zip(order, styles, strict=False)}
+    styles = (LineStyle(colour, stroke) for stroke, colour in cycle(product(_STROKES, _COLOURS)))
+    given = dict(zip(order, styles, strict=False)) | {"fixed": LineStyle(_COLOURS[0], "wide")}
     return {name: given[name] for name in names}
+
+
+def ordered_styles(count: int) -> list[LineStyle]:
+    """From warm to cool, for lines that have an order."""
+    hues = (30 + 270 * index // max(count - 1, 1) for index in range(count))
+    return [LineStyle(f"oklch(0.68 0.16 {hue})") for hue in hues]
+
+
+pens = line_styles

@@ -1,216 +1,157 @@
-"""Results over time: the evidence, how each strategy behaves, and its account."""
+"""Charts over a run's time."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from paperpace.views.charts.digest import Curve, Digest, Evidence
-from paperpace.views.charts.figures import Json, axis, chart, line
-from paperpace.views.charts.palette import INK, MUTED, RULER, Pen
-from paperpace.views.html.blocks import format_minute, grid, note, section
-from paperpace.views.html.conclusion import verdict_badge
-from paperpace.views.html.markup import Html, join
+from paperpace.results import Run
+from paperpace.views.charts.digest import Curves, Digest
+from paperpace.views.charts.figure import Axis, Figure, Guide, Line, chart
+from paperpace.views.charts.palette import PLAIN, REFERENCE, ordered_styles
+from paperpace.views.charts.rows import longest_gaps
+from paperpace.views.html.markup import Html
+from paperpace.views.strategies import paced
+from paperpace.views.wording import BUY_AND_HOLD
+from paperpace_strategies.evaluation.pace import pace_history
 from paperpace_strategies.evaluation.scores import COIN_LOSS
-from paperpace_strategies.evaluation.summary import Summary
-from paperpace_strategies.trading.account import COST_LEVELS_BPS
+from paperpace_strategies.features.samples import Floats
+from paperpace_strategies.trading.facts import Fill
 
-_SAID = "%{fullData.name} said %{x:.1%}, and %{y:.1%} rose<extra></extra>"
-_JITTERY_POINTS = 400
-_LARGEST_LOG = 600  # Beyond this, equity itself does not fit in a float.
+_BARS_OF_PRICES = 200
 
 
-def evidence(digest: Digest, summary: Summary) -> Iterator[Html]:
-    tracks, strategies = digest.tracks.items(), summary.strategies
-    if frozen := [
-        _band(
-            digest,
-            join(f"{n} vs {strategies[n].twin} ", verdict_badge(strategies[n].verdict)),
-            t.vs_fixed,
-            t.pen,
-        )
-        for n, t in tracks
-        if t.vs_fixed
-    ]:
-        yield section(
-            "Does updating help?",
-            note(
-                "The line adds up the log loss saved against the same model left frozen, so it "
-                "climbs while updating helps. Only a band wholly above or below zero is a verdict. "
-                "The bands hold however often you look. Each chart has its own scale."
-            ),
-            grid(*frozen, small=True),
-        )
-    if coin := [_band(digest, f"{n} vs coin", t.vs_coin, t.pen) for n, t in tracks if t.vs_coin]:
-        yield section(
-            "Does anything beat a coin?",
-            note(
-                "The same, against always saying 50%, over the bars that moved. A band wholly "
-                "above zero shows skill so far; one below it is worse than knowing nothing."
-            ),
-            grid(*coin, small=True),
-        )
+def weights(run: Run) -> Html | None:
+    """They are not stored, so the strategy learns again."""
+    if not (found := paced(run.summary)):
+        return None
+    name, memories = found[0], [memory.bars for memory in found[1].memories]
+    plan = run.runnable or run.plan  # A stored plan runs built-in strategies, and fails the rest.
+    if not (history := pace_history(run.bars, plan, run.period, name, columns=run.columns)):
+        return None
+    shares = np.transpose([[memory.weight for memory in p.memories] for p in history.values()])
+    lines = map(Line, (f"{m:,} bars" for m in memories), shares, ordered_styles(len(memories)))
+    times, every = np.array([*history], np.int64), run.bars["time"]
+    figure = Figure(
+        _time_axis(run.period),
+        Axis("weight", digits=3, percent=True),
+        times,
+        list(lines),
+        gaps=longest_gaps(every, np.searchsorted(every, times), run.period),
+        family="memories",
+    )
+    key = f"{name} weighs its memories by how well each has forecast, and follows the best."
+    return chart("Weights over time", key, figure)
 
 
-def conduct(digest: Digest) -> Html:
-    tracks = digest.tracks.items()
-    coin = line("coin", digest.buy_and_hold.x[[0, -1]], [COIN_LOSS] * 2, RULER, hoverinfo="skip")
-    return section(
-        "How they behave",
-        note(
-            "Click a name to single it out. With a mouse, drag to zoom and double-click to reset."
-        ),
-        grid(
-            _timeline(
-                digest,
-                "Rolling log loss",
-                f"The mean over the last {digest.window:,} bars. Lower is better, and anything "
-                "above the dotted line is doing worse than a coin.",
-                [*(line(n, *t.rolling_loss, t.pen) for n, t in tracks), coin | {"legendgroup": ""}],
-                axis("log loss", hoverformat=".4f"),
-            ),
-            _calibration(digest),
-            _timeline(
-                digest,
-                "Drift",
-                "How far the parameters are from where the warm-up left them. A step that lasts "
-                "suggests a changed market, and constant jitter suggests noise.",
-                [_jittery(n, t.drift, t.pen) for n, t in tracks if t.drift.y.any()],
-                axis("distance from the start", hoverformat=".3f", rangemode="tozero"),
-            ),
-            _timeline(
-                digest,
-                "Turnover",
-                "Changes of position so far; a flip from long to short counts two. The steeper the "
-                "line, the more goes on costs.",
-                [line(n, *t.turnover, t.pen) for n, t in tracks],
-                axis("turnover", hoverformat=",", rangemode="tozero", exponentformat="SI"),
-            ),
-        ),
+def equity(digest: Digest, *, after_costs: bool) -> Html | None:
+    held = np.log(digest.bars["close"] / digest.bars["open"][0])
+    costs = f"at {digest.summary.cost_bps:g} bps a side" if after_costs else "if trading were free"
+    return _timeline(
+        digest,
+        f"Equity {'after' if after_costs else 'before'} costs",
+        f"What 1 would have become {costs}.",
+        Axis("equity, on a log scale", digits=5, log=True),
+        [
+            *_lines(digest, lambda curves: curves.net if after_costs else curves.gross),
+            Line(BUY_AND_HOLD, held, REFERENCE, reference=True),
+        ],
     )
 
 
-def money(digest: Digest, summary: Summary) -> Html:
-    tracks = digest.tracks.items()
-    return section(
-        "Would it have paid?",
-        grid(
-            _equity(
-                digest,
-                "Equity before costs",
-                "What 1 would have become if trading were free, on a log scale.",
-                {name: track.gross for name, track in tracks},
-            ),
-            _equity(
-                digest,
-                "Equity after costs",
-                f"The same at {summary.cost_bps:g} bps a trade. A straight slide is costs at work.",
-                {name: track.net for name, track in tracks},
-            ),
-        ),
-        _cost_levels(digest, summary),
+def prices(digest: Digest, fills: Sequence[Fill]) -> Html | None:
+    close = Line("close", np.log(digest.bars["close"]), PLAIN, reference=True)
+    trades = list(_trades(digest, fills))
+    return _timeline(
+        digest,
+        "Price and trades" if trades else "Price",
+        "A triangle marks a live trade at the close that led to it, and points up for a purchase."
+        * bool(trades),
+        Axis("price", digits=8, log=True),
+        [close, *trades],
+        opening_span=_BARS_OF_PRICES * digest.summary.period,
     )
 
 
-def _band(digest: Digest, title: str, evidence: Evidence, pen: Pen) -> Html:
-    edge = {"x": evidence.time, "mode": "lines", "line": {"width": 0, "color": pen.colour}}
-    traces = [
-        edge | {"name": "at least", "y": evidence.low},
-        edge
-        | {
-            "name": "at most",
-            "y": evidence.high,
-            "fill": "tonexty",
-            "fillcolor": f"{pen.colour}33",
-        },
-        line("saved", evidence.time, evidence.total, Pen(pen.colour), legendgroup=""),
-    ]
-    y = axis("log loss saved", hoverformat="+,.1f", zerolinecolor=INK, rangemode="tozero")
-    return _timeline(digest, title, "", traces, y)
-
-
-def _jittery(name: str, curve: Curve, pen: Pen) -> Json:
-    """Sparse and fine, or it would paint over the other lines."""
-    trace = line(name, *curve, pen, _JITTERY_POINTS)
-    trace["line"]["width"] = 1
-    return trace
-
-
-def _equity(digest: Digest, title: str, how_to_read: str, logs: Mapping[str, Curve]) -> Html:
-    curves = {**logs, "buy and hold": digest.buy_and_hold}
-    pens = {name: track.pen for name, track in digest.tracks.items()}
-    if max(np.abs(curve.y).max() for curve in curves.values()) < _LARGEST_LOG:
-        curves = {name: Curve(curve.x, np.exp(curve.y)) for name, curve in curves.items()}
-        y = axis("equity", type="log", hoverformat=".4~g", tickformat=",~g")
-    else:
-        curves = {name: Curve(curve.x, curve.y / math.log(10)) for name, curve in curves.items()}
-        y = axis("equity, as a power of ten", hoverformat="+,.2f")
-    lines = [line(name, *curve, pens.get(name, RULER)) for name, curve in curves.items()]
-    lines[-1]["line"]["width"] = 1
-    return _timeline(digest, title, how_to_read, lines, y)
-
-
-def _cost_levels(digest: Digest, summary: Summary) -> Html:
-    returns = {name: summary.strategies[name].net_log_return_at_bps for name in digest.tracks}
-    lines = [
-        line(name, COST_LEVELS_BPS, [*returns[name].values()], track.pen, mode="lines+markers")
-        for name, track in digest.tracks.items()
-    ]
-    held = [summary.buy_and_hold_log_return or 0] * len(COST_LEVELS_BPS)
-    return chart(
-        "Cost levels",
-        "The final log return of the same trades at four costs. A line crosses zero at its "
-        "break-even; if it starts below zero, it loses even for free.",
-        [*lines, line("buy and hold", COST_LEVELS_BPS, held, RULER)],
-        xaxis=axis("cost of a trade", tickvals=COST_LEVELS_BPS, ticksuffix=" bps", zeroline=False),
-        yaxis=axis("log return", hoverformat="+,.3f", rangemode="tozero"),
+def saved(digest: Digest, rival: str, title: str, rival_name: str) -> Html | None:
+    return _timeline(
+        digest,
+        title,
+        f"A line climbs while it forecasts better than {rival_name}. Only a band that lies wholly "
+        "above or below zero is a finding, and it holds however often you look.",
+        Axis("log loss saved so far", digits=1),
+        [
+            Line(name, curves.saved[rival], digest.styles[name], curves.margins[rival])
+            for name, curves in digest.curves.items()
+        ],
+        levels=[Guide(0)],
     )
 
 
-def _calibration(digest: Digest) -> Html:
-    lines = [
-        line(name, *track.calibration, track.pen, mode="lines+markers", hovertemplate=_SAID)
-        for name, track in digest.tracks.items()
-    ]
-    ends = [pick(pick(trace["x"]) for trace in lines) for pick in (min, max)]
-    return chart(
-        "Calibration",
-        "Forecasts in groups of equal size, against how often the bar then rose. Honest ones "
-        "follow the dotted line. A flatter line is too sure of itself, and a level one knows "
-        "nothing.",
-        [line("perfect", ends, ends, RULER, hoverinfo="skip", legendgroup=""), *lines],
-        hovermode="closest",
-        xaxis=axis("forecast chance of a rise", tickformat=".1~%"),
-        yaxis=axis("bars that rose", tickformat=".1~%"),
+def recent_loss(digest: Digest) -> Html | None:
+    return _timeline(
+        digest,
+        "Rolling log loss",
+        f"The mean over the last {digest.window:,} bars, leaving out flat ones. Lower is better.",
+        Axis("log loss", digits=4),
+        _lines(digest, lambda curves: COIN_LOSS - curves.recent_skill),
+        levels=[Guide(COIN_LOSS, "a coin")],
     )
+
+
+def drift(digest: Digest) -> Html | None:
+    return _timeline(
+        digest,
+        "Drift",
+        "How far the parameters are from where the warm-up left them. A step that lasts suggests "
+        "a changed market, and constant jitter suggests noise.",
+        Axis("distance from the start", digits=3),
+        _lines(digest, lambda curves: curves.drift),
+    )
+
+
+def turnover(digest: Digest) -> Html | None:
+    return _timeline(
+        digest,
+        "Turnover",
+        "Changes of position so far, where a flip from long to short counts two. The steeper the "
+        "line, the more goes on costs.",
+        Axis("changes of position"),
+        _lines(digest, lambda curves: curves.turnover),
+    )
+
+
+def _lines(digest: Digest, values: Callable[[Curves], Floats]) -> list[Line]:
+    return [Line(name, values(each), digest.styles[name]) for name, each in digest.curves.items()]
+
+
+def _trades(digest: Digest, fills: Sequence[Fill]) -> Iterator[Line]:
+    """Each stands at the last bar that had closed, if that bar is charted."""
+    closes, period = digest.bars["time"] + digest.summary.period, digest.summary.period
+    for name, style in digest.styles.items():
+        if own := [(f.time, f.price, f.after - f.before) for f in fills if f.strategy == name]:
+            time, price, change = np.array(own).T
+            row = closes.searchsorted(time.astype(np.int64), side="right") - 1
+            shown = (row >= 0) & (time - closes[row] < period)
+            paid, sides = np.full((2, len(closes)), np.nan)
+            paid[row[shown]], sides[row[shown]] = np.log(price[shown]), np.sign(change[shown])
+            yield Line(name, paid, style, sides=sides)
 
 
 def _timeline(
-    digest: Digest, title: str, how_to_read: str, traces: Sequence[Json], y: Json
-) -> Html:
-    if not traces:
-        return Html()
-    # Thinned lines have their points at different times, which hovering would spell out for each.
-    traces = [t if "hoverinfo" in t else t | {"hovertemplate": "%{y}"} for t in traces]
-    x = {"type": "date", "tickangle": 0}
-    marks = _live_mark(digest)
-    margin = {"t": 18 if marks else 8}
-    return chart(title, how_to_read, traces, xaxis=x, yaxis=y, shapes=marks, margin=margin)
+    digest: Digest,
+    title: str,
+    how_to_read: str,
+    y: Axis,
+    lines: Sequence[Line],
+    opening_span: int = 0,
+    levels: Sequence[Guide] = (),
+) -> Html | None:
+    times, period = digest.bars["time"], digest.summary.period
+    live = [c.first_live_bar for c in digest.curves.values() if c.first_live_bar is not None]
+    marks = [Guide(min(live), "live from here")] if live else []
+    x = _time_axis(period, opening_span)
+    return chart(title, how_to_read, Figure(x, y, times, lines, levels, marks, digest.gaps))
 
 
-def _live_mark(digest: Digest) -> list[Json]:
-    if digest.live_from is None:
-        return []
-    when = format_minute(digest.live_from)
-    first, last = digest.buy_and_hold.x[[0, -1]]
-    side = "right" if digest.live_from - first > last - digest.live_from else "left"
-    label = {"text": "live from here", "textangle": 0, "textposition": "end"}
-    return [
-        {
-            "type": "line",
-            "yref": "paper",
-            **{"x0": when, "x1": when, "y0": 0, "y1": 1},
-            "line": {"color": MUTED, "dash": "dash", "width": 1},
-            "label": label | {"xanchor": side, "yanchor": "bottom"},
-        }
-    ]
+def _time_axis(period: int, opening_span: int = 0) -> Axis:
+    return Axis(name="Bar of", period=period, opening_span=opening_span)

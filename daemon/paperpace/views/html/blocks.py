@@ -1,26 +1,33 @@
 """The pieces that a document is laid out with."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal
 
-from paperpace.times import format_time
-from paperpace.views.charts.palette import Pen
+from paperpace.views.charts.palette import LineStyle
 from paperpace.views.html.markup import Html, join, tag
+from paperpace.views.wording import Tone
 
-Tone = Literal["good", "bad", "warn", "info", "plain"]
+_LONG_HEADLINE = 70
+_MOST_NARROW_COLUMNS = 4
+_MOST_USUAL_COLUMNS = 8
 
 
-def headline(subject: str, answer: str, *paragraphs: str) -> Html:
+def headline(subject: str, answer: str, *paragraphs: str | None) -> Html:
     """What comes first: what was studied, the answer in a few words, and then the detail."""
-    detail = (tag("p", paragraph) for paragraph in paragraphs)
-    return tag("header", tag("p", subject, class_="subject"), tag("h1", answer), *detail)
+    detail = (tag("p", paragraph) for paragraph in paragraphs if paragraph)
+    title = tag("h1", answer, class_="long" if len(answer) > _LONG_HEADLINE else None)
+    return tag("header", tag("p", subject, class_="subject"), title, *detail)
 
 
 def section(title: str, *children: str | None) -> Html:
-    return tag("section", tag("h2", title), *children)
+    return tag("section", tag("h2", title), *children, data_key=title)
 
 
-def note(*text: str) -> Html:
+def folded(title: str, *children: str | None) -> Html:
+    """A section that is closed until the reader opens it."""
+    return tag("details", tag("summary", title), tag("div", *children), data_key=title)
+
+
+def note(*text: str | None) -> Html:
     return tag("p", *text, class_="note")
 
 
@@ -28,20 +35,37 @@ def notice(text: str, tone: Tone) -> Html:
     return tag("p", text, class_=f"notice {tone}")
 
 
-def grid(*charts: Html, small: bool = False) -> Html:
-    """Side by side where there is room: two to a row, or up to four small ones."""
-    return tag("div", *charts, class_="grid small" if small else "grid")
+def captioned(title: str, how_to_read: str, *content: Html | None) -> Html:
+    caption = tag("figcaption", tag("h3", title), note(how_to_read) if how_to_read else None)
+    return tag("figure", caption, *content, data_key=title)
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> Html:
-    """The first columns hold words and the rest numbers. It scrolls sideways on a phone."""
+def grid(*children: Html | None) -> Html:
+    """Two to a row where there is room."""
+    return tag("div", *children, class_="grid") if any(children) else Html()
 
-    def row(cell: str, cells: Sequence[str]) -> Html:
-        kinds = ["text"] * text_columns + [None] * len(cells)
-        return tag("tr", *(tag(cell, c, class_=k) for c, k in zip(cells, kinds, strict=False)))
 
-    body = tag("tbody", *(row("td", cells) for cells in rows))
-    return tag("div", tag("table", tag("thead", row("th", headings)), body), class_="table")
+def table(
+    headings: Sequence[str],
+    rows: Iterable[Sequence[str]],
+    text_columns: int = 1,
+    labels: Sequence[str] = (),
+) -> Html:
+    """The first columns hold words and the rest numbers.
+
+    Where it would not fit, each row becomes a card, whose cells carry the headings or `labels`.
+    """
+    kinds = ["text" if index < text_columns else None for index in range(len(headings))]
+
+    def row(cells: Sequence[str]) -> Html:
+        parts = zip(cells, kinds, labels or headings, strict=True)
+        return tag("tr", *(tag("td", c, class_=kind, data_label=label) for c, kind, label in parts))
+
+    head = tag("tr", *(tag("th", h, class_=kind) for h, kind in zip(headings, kinds, strict=True)))
+    count = len(headings)
+    size = "wide" if count > _MOST_USUAL_COLUMNS else "usual" * (count > _MOST_NARROW_COLUMNS)
+    whole = tag("table", tag("thead", head), tag("tbody", *map(row, rows)))
+    return tag("div", whole, class_=f"table {size}")
 
 
 def facts(pairs: Mapping[str, str]) -> Html:
@@ -52,27 +76,11 @@ def badge(text: str, tone: Tone = "plain") -> Html:
     return tag("span", text, class_=f"badge {tone}")
 
 
-def named(name: str, pen: Pen) -> Html:
-    """A name beside its line's colour."""
-    return tag("span", name, class_=f"named {pen.dash}", style=f"--pen: {pen.colour}")
+def named(name: str, style: LineStyle) -> Html:
+    """A name beside a sample of its line."""
+    return tag("span", name, class_=f"named {style.stroke}", style=f"--colour: {style.colour}")
 
 
-def number(value: float | None, spec: str) -> str:
-    return "\N{EN DASH}" if value is None else format(value, spec)
-
-
-def listed(names: Sequence[str]) -> str:
-    """
-    >>> listed(["a", "b", "c"])
-    'a, b and c'
-    """
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
-def format_minute(milliseconds: int) -> str:
-    """In UTC, with seconds only if there are any.
-
-    >>> format_minute(1751706000000)
-    '2025-07-05 09:00'
-    """
-    return format_time(milliseconds).replace("T", " ").removesuffix("Z").removesuffix(":00")
+def with_aside(main: str, aside: str | None) -> Html:
+    """A table's cell with a second, smaller line."""
+    return join(main, " ", tag("small", aside)) if aside else join(main)

@@ -1,18 +1,12 @@
 """A run as one HTML file."""
 
 from paperpace.results import Run
-from paperpace.views.html.conclusion import conclusion
-from paperpace.views.html.details import views
 from paperpace.views.html.document import document
-from paperpace.views.html.robustness import robustness
-from paperpace.views.html.scoreboard import scoreboard
+from paperpace.views.html.layout import stream_view
+from paperpace.views.html.parts import chart_parts
+from paperpace.views.html.starts import start_parts
 
 
 def report(subject: str, run: Run) -> str:
-    starts = robustness(run)
-    return document(
-        subject,
-        conclusion(subject, run.summary, starts.finding),
-        scoreboard(run.summary),
-        views(run, starts.section),
-    )
+    parts = chart_parts(run) | start_parts(run) if run.summary.scored else {}
+    return document(subject, stream_view(subject, run.summary, parts.__getitem__))

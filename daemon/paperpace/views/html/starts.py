@@ -1,78 +1,87 @@
-"""How often the verdicts hold when the warm-up is moved."""
+"""How often the findings hold when the warm-up is moved."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 
-from paperpace.views.charts.palette import pens
-from paperpace.views.html.blocks import badge, format_minute, named, note, section, table
-from paperpace.views.html.conclusion import VERDICTS, finding, verdict_badge
+from paperpace.research.start_points import start_points
+from paperpace.results import Run
+from paperpace.views.charts.palette import line_styles
+from paperpace.views.html.blocks import named, note, table, with_aside
+from paperpace.views.html.layout import Part, Parts
 from paperpace.views.html.markup import Html, join, tag
+from paperpace.views.wording import FAILED, VERDICTS, Judgement, against, format_minute
 from paperpace_strategies.evaluation.start_points import StartPoint
-from paperpace_strategies.evaluation.summary import StrategySummary, Summary
-from paperpace_strategies.evaluation.verdict import HEADLINES
+from paperpace_strategies.evaluation.summary import Answer, StrategySummary, Summary
+from paperpace_strategies.features.base import columns_in
 
-TITLE = "Is it the luck of the start?"
+Judge = Callable[[StrategySummary], Judgement]
+
+MOST_BARS = 600_000
+"""A year of minute bars fits. Ten runs on far more would take most of a report's time."""
 
 
-def starts(summary: Summary, points: Sequence[StartPoint]) -> Html:
-    rows = [
-        [named(name, pen), *_cells(summary.strategies[name], name, points)]
-        for name, pen in pens(summary.strategies).items()
-        if summary.strategies[name].twin
+def start_parts(run: Run, threads: int | None = None) -> Parts:
+    if run.summary.answer is Answer.SUSPECT:
+        return _untried("a result that is too good to be true would be so from any start")
+    if not run.runnable:
+        return _untried("it uses a plug-in or a function that your settings do not name")
+    first = slice(MOST_BARS)
+    shortened = replace(run, bars=run.bars[first], columns=columns_in(run.columns, first))
+    if not (points := start_points(shortened, threads)):
+        return _untried("there are too few bars yet")
+    return {
+        Part.AGREEMENT: _agreement(run.summary, points),
+        Part.STARTS: _by_strategy(run.summary, points),
+    }
+
+
+def _untried(reason: str) -> Parts:
+    return {Part.AGREEMENT: None, Part.STARTS: note(f"Other starts were not tried: {reason}.")}
+
+
+def _skill(strategy: StrategySummary) -> Judgement:
+    return FAILED if strategy.error else against("a coin", strategy.vs_coin)
+
+
+def _updating(strategy: StrategySummary) -> Judgement:
+    return FAILED if strategy.error else VERDICTS[strategy.verdict]
+
+
+def _agreement(summary: Summary, points: Sequence[StartPoint]) -> Html:
+    """It counts the starts in which the headline's own claim holds."""
+    winners = [
+        {name for name in summary.asked if _skill(point.strategies[name]).tone == "good"}
+        for point in points
     ]
-    headings = ["Strategy", "Verdict here", "Holds in", "Start by start", "All verdicts"]
-    answers = Counter(HEADLINES[point.answer] for point in points).most_common()
+    held = sum(summary.winner in names if summary.winner else not names for names in winners)
+    claim = f"{summary.winner or 'nothing'} beat a coin in {held}"
+    doubt = "warn" if held < len(points) else None
+    part = f" on the first {MOST_BARS:,} bars" * (summary.bars > MOST_BARS)
+    return tag("span", f"Run again from {len(points)} starts{part}, {claim}.", class_=doubt)
+
+
+def _by_strategy(summary: Summary, points: Sequence[StartPoint]) -> Html:
+    styles, rows = line_styles(summary.asked), []
+    for name, here in summary.asked.items():
+        cell = partial(_cell, here, [point.strategies[name] for point in points])
+        rows.append([named(name, styles[name]), cell(_skill), cell(_updating) if here.twin else ""])
     first, last = (format_minute(points[end].first_bar) for end in (0, -1))
     scored = max(strategy.scored for strategy in points[0].strategies.values())
-    return section(
-        TITLE,
+    return join(
         note(
-            "The frozen fit depends on the bars that the warm-up happened to get. Here it is done "
-            f"{len(points)} times, starting from {first} to {last}, and all are scored on the last "
-            f"{scored:,} of the {summary.scored:,} bars. A verdict that changes with the start "
-            "says more about that fit than about the market, or else needs every bar to hold."
+            f"Every model depends on the bars that its warm-up happened to get. Here it is done "
+            f"{len(points)} times, starting from {first} to {last}, and all are scored on the same "
+            f"{scored:,} of the {summary.scored:,} bars. A finding that changes with the start is "
+            "luck, or else needs every bar to hold. Each square is one start."
         ),
-        table(headings, rows, text_columns=len(headings)) if rows else None,
-        tag("p", "The conclusions: ", "; ".join(f"“{a}” from {n}" for a, n in answers), "."),
+        table(["Strategy", "Against a coin", "Against its frozen twin"], rows, text_columns=3),
     )
 
 
-def no_starts(reason: str) -> Html:
-    return section(TITLE, note(f"It cannot be tried from other starts: {reason}."))
-
-
-def agreement(summary: Summary, points: Sequence[StartPoint]) -> Html:
-    """A finding to go with the conclusion."""
-    same = sum(point.answer is summary.answer for point in points)
-    strategies = summary.strategies.items()
-    held = {name: _holds(s, name, points) for name, s in strategies if s.twin and not s.error}
-    weakest = min(held, key=held.__getitem__, default="")
-    shaky = bool(weakest) and held[weakest] < len(points)
-    return finding(
-        badge(
-            f"{same} of {len(points)} starts", "warn" if shaky or same < len(points) else "plain"
-        ),
-        f"With the warm-up moved to {len(points)} different starts, {same} gave this answer.",
-        f" The least steady verdict, {weakest}'s, held in {held[weakest]}." if shaky else "",
-    )
-
-
-def _holds(here: StrategySummary, name: str, points: Sequence[StartPoint]) -> int:
-    results = (point.strategies[name] for point in points)
-    return sum(result.verdict is here.verdict and not result.error for result in results)
-
-
-def _cells(here: StrategySummary, name: str, points: Sequence[StartPoint]) -> list[str]:
-    results = [point.strategies[name] for point in points]
-    words = ["failed" if r.error else r.verdict.replace("_", " ") for r in results]
-    marks = (
-        tag(
-            "span",
-            class_=f"mark {'warn' if result.error else VERDICTS[result.verdict][0]}",
-            title=f"From {format_minute(point.first_bar)}: {word}",
-        )
-        for point, result, word in zip(points, results, words, strict=True)
-    )
-    holds = _holds(here, name, points)
-    tally = ", ".join(f"{count} {word}" for word, count in Counter(words).most_common())
-    return [verdict_badge(here.verdict), f"{holds} of {len(points)}", join(*marks), tally]
+def _cell(here: StrategySummary, others: Sequence[StrategySummary], judge: Judge) -> Html:
+    found, elsewhere = judge(here), [judge(other) for other in others]
+    squares = (tag("span", class_=f"square {tone}", title=text) for text, tone in elsewhere)
+    rest = [f"{j.text} in {elsewhere.count(j)}" for j in dict.fromkeys(elsewhere) if j != found]
+    tally = f"{found.text} in {elsewhere.count(found)} of {len(others)}"
+    return with_aside(join(*squares), "; ".join([tally, *rest]))

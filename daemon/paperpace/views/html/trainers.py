@@ -1,51 +1,62 @@
 """The comparison of the perceptron's trainers as one HTML file."""
 
+import math
+
 import numpy as np
 
 from paperpace.research.trainers import CURVE, ENTRANTS, LEFT_RUNNING, Comparison, Draw, T
-from paperpace.views.charts.figures import Json, axis, chart, level, line
-from paperpace.views.charts.palette import MUTED, RULER, pens
+from paperpace.views.charts.figure import Axis, Figure, Guide, Line, chart
+from paperpace.views.charts.palette import REFERENCE, line_styles
 from paperpace.views.html import blocks
 from paperpace.views.html.document import document
 from paperpace.views.html.markup import Html
 from paperpace.views.terminal.trainers import HEADINGS, TITLE, cells, key
 
-_PENS = pens([*ENTRANTS, LEFT_RUNNING])
-_DECADES: Json = {"type": "log", "dtick": 1}
+_STYLES = line_styles([*ENTRANTS, LEFT_RUNNING])
+_STYLES[LEFT_RUNNING] = _STYLES[LEFT_RUNNING]._replace(stroke="wide")  # It lies under LM's line.
 
 
 def trainers_report(comparison: Comparison, shown: Draw) -> str:
     rows = [(name, *cells(s, comparison.draws)) for name, s in comparison.trainers.items()]
-    loss = _by_epoch(
-        shown,
-        "loss",
-        "Training loss",
-        "Below the noise floor, a network is fitting the noise.",
-        level(shown.floor, "noise floor"),
+    charts = blocks.grid(
+        _by_epoch(
+            shown,
+            "loss",
+            "Training loss",
+            "Below the noise floor, a network is fitting the noise.",
+            "mean squared error",
+            Guide(math.log(shown.floor), "noise floor"),
+        ),
+        _by_epoch(
+            shown, "mu", "Damping", "A small μ gives Gauss-Newton steps, a large one descent.", "μ"
+        ),
+        _by_epoch(shown, "gradient_norm", "Gradient norm", "It is zero at a minimum.", "‖Jᵀe‖ / N"),
+        _fit(shown),
     )
-    mu = _by_epoch(shown, "mu", "μ", "A small μ gives Gauss-Newton steps, a large one descent.")
-    norm = _by_epoch(shown, "gradient_norm", "Gradient norm", "‖Jᵀe‖ / N.")
     return document(
         "Trainers",
         blocks.headline(TITLE, "Epochs to the noise floor"),
         blocks.section("All draws", blocks.table(HEADINGS, rows), blocks.note(key(comparison))),
-        blocks.section("One typical draw", blocks.grid(loss, mu, norm, _fit(shown))),
+        blocks.section("One typical draw", charts),
     )
 
 
-def _by_epoch(draw: Draw, field: str, title: str, how_to_read: str, *shapes: Json) -> Html:
-    histories = {name: getattr(run.history, field) for name, run in draw.runs.items()}
+def _by_epoch(
+    draw: Draw, field: str, title: str, how_to_read: str, y_title: str, *levels: Guide
+) -> Html | None:
+    histories = {name: getattr(run.history, field) for name, run in reversed(draw.runs.items())}
+    logs = {name: np.log(values[1:]) for name, values in histories.items() if values is not None}
+    lines = [Line(name, values, _STYLES[name]) for name, values in logs.items()]
+    epochs = np.log(np.arange(max(map(len, logs.values()))) + 1)
+    x, y = Axis("epoch", 5, log=True, name="Epoch"), Axis(y_title, 3, log=True)
+    return chart(title, how_to_read, Figure(x, y, epochs, lines, levels, opening_point=0))
+
+
+def _fit(draw: Draw) -> Html | None:
     lines = [
-        line(name, np.arange(1, len(values)), values[1:], _PENS[name])
-        for name, values in reversed(histories.items())  # The long LM run lies under the short.
-        if values is not None
+        Line("samples", draw.targets, REFERENCE._replace(stroke="points"), reference=True),
+        Line("true curve", CURVE, REFERENCE, reference=True),
+        *(Line(name, run.fitted, _STYLES[name]) for name, run in reversed(draw.runs.items())),
     ]
-    xaxis, yaxis = axis("epoch", **_DECADES), axis("", **_DECADES, exponentformat="power")
-    return chart(title, how_to_read, lines, xaxis=xaxis, yaxis=yaxis, shapes=shapes)
-
-
-def _fit(draw: Draw) -> Html:
-    points = line("samples", T, draw.targets, RULER, mode="markers", marker={"color": MUTED})
-    fits = [line(name, T, run.fitted, _PENS[name]) for name, run in reversed(draw.runs.items())]
-    traces = [points, line("true curve", T, CURVE, RULER), *fits]
-    return chart("Fit", "Left running, LM bends to the noise.", traces, xaxis=axis("t"))
+    figure = Figure(Axis("t", 2, name="t ="), Axis("y", 3), T, lines)
+    return chart("Fit", "Left running, LM bends to the noise.", figure)

@@ -1,0 +1,48 @@
+"""What the workers draw from the journal."""
+
+import gzip
+import json
+import time
+from collections.abc import Mapping
+from enum import StrEnum, auto
+from pathlib import Path
+from typing import NamedTuple
+
+from paperpace.journal.reader import Reader
+from paperpace.processes import cores
+from paperpace.stream import Stream
+from paperpace.views.html.layout import Part
+from paperpace.views.html.parts import chart_parts
+from paperpace.views.html.starts import start_parts
+from paperpace_strategies.plan.line_up import Plan
+
+
+class Job(StrEnum):
+    """Each has a worker, so that slow start points never hold the charts up."""
+
+    CHARTS = auto()
+    STARTS = auto()
+
+    @property
+    def parts(self) -> list[Part]:
+        of_starts = (Part.AGREEMENT, Part.STARTS)
+        return [part for part in Part if (part in of_starts) == (self is Job.STARTS)]
+
+
+class Drawing(NamedTuple):
+    body: bytes
+    seconds: float
+    """Of processor time."""
+
+
+def draw(job: Job, folder: Path, stream: Stream, own: Plan | None) -> Drawing:
+    """`own` is the daemon's plan. Only code that it names may run."""
+    began = time.process_time()
+    run = Reader(folder, own).run(stream)
+    parts = chart_parts(run) if job is Job.CHARTS else start_parts(run, max(cores() // 2, 1))
+    return Drawing(encoded(parts), time.process_time() - began)
+
+
+def encoded(parts: Mapping[Part, str | None] | Mapping[str, str]) -> bytes:
+    """As `live.js` reads them: gzipped JSON."""
+    return gzip.compress(json.dumps(parts).encode(), compresslevel=1, mtime=0)

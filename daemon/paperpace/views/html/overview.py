@@ -1,0 +1,182 @@
+"""All of a daemon's streams, side by side."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+from paperpace.status import Status
+from paperpace.stream import Stream
+from paperpace.views import health
+from paperpace.views.html.blocks import badge, headline, note, section, table, with_aside
+from paperpace.views.html.markup import Html, join, tag
+from paperpace.views.strategies import best_memory, leader
+from paperpace.views.wording import (
+    STREAM_FLAGS,
+    UNKNOWN,
+    counted,
+    number,
+    percent,
+)
+from paperpace_strategies.evaluation.conclusion import span_of
+from paperpace_strategies.evaluation.summary import Answer
+from paperpace_strategies.evaluation.verdict import HEADLINES
+
+ROWS = 100
+_RANKS = {condition: rank for rank, condition in enumerate(health.LABELS)}
+
+
+class Listing(NamedTuple):
+    """Which streams to list, and how. Its fields are those of the page's address."""
+
+    q: str = ""
+    """Words that must all be found in a stream's row."""
+    sort: str = ""
+    """A heading in lower case, after a minus sign for the reverse order."""
+    page: int = 1
+
+
+class _Row(NamedTuple):
+    status: Status
+    strategy: str | None
+    """The one whose figures are shown."""
+    skill: float | None = None
+    margin: float | None = None
+    net: float | None = None
+    live: float | None = None
+    memory: int | None = None
+
+
+def _largest_first(value: float | None) -> float:
+    return math.inf if value is None else -value
+
+
+_ORDERS: dict[str, Callable[[_Row], tuple[float, str] | float | str]] = {
+    "Stream": lambda row: str(row.status.stream),
+    "Health": lambda row: _RANKS[row.status.condition],
+    "Winner": lambda row: (not _winner(row.status), _winner(row.status) or row.status.answer),
+    "Skill": lambda row: _largest_first(row.skill),
+    "Pace": lambda row: _largest_first(row.memory and row.memory * row.status.period),
+    "Return": lambda row: _largest_first(row.net),
+    "Live return": lambda row: _largest_first(row.live),
+    "Bars": lambda row: -row.status.scored,
+}
+
+
+def overview(statuses: Sequence[Status], listing: Listing) -> Html:
+    words = listing.q.casefold().split()
+    rows = [_row(status) for status in statuses if not words or _matches(status, words)]
+    heading = listing.sort.removeprefix("-").capitalize()
+    order = _ORDERS.get(heading, _ORDERS["Health"])
+    rows.sort(key=order)
+    if listing.sort.startswith("-"):  # Those with no value stay at the end.
+        rows.reverse()
+        rows.sort(key=lambda row: order(row) == math.inf)
+    page = min(max(listing.page, 1), max(math.ceil(len(rows) / ROWS), 1))
+    shown = map(_cells, rows[(page - 1) * ROWS :][:ROWS])
+    headings = [_heading(name, listing) for name in _ORDERS]
+    return join(
+        headline("All streams", health.headline(statuses), _tally(statuses)),
+        section(
+            "Streams",
+            _filter(listing),
+            table(headings, shown, 3, list(_ORDERS)) if rows else note("No stream matches."),
+            _pager(listing._replace(page=page), len(rows)) if len(rows) > ROWS else None,
+            note(
+                "The figures are the winner's, or else those of the strategy with most skill: the "
+                "log loss that it saves on each bar against a coin. The pace is the best memory. "
+                "Returns are after costs, over all bars and since going live, and may be luck."
+            ),
+        ),
+    )
+
+
+def stream_link(stream: Stream) -> Html:
+    return tag("a", str(stream), href=f"?{urlencode(stream._asdict())}")
+
+
+def _winner(status: Status) -> str | None:
+    return None if status.answer is Answer.SUSPECT else status.winner
+
+
+def _tally(statuses: Sequence[Status]) -> str:
+    if not (scored := sum(status.scored > 0 for status in statuses)):
+        return "Nothing is scored yet."
+    won = sum(bool(_winner(status)) for status in statuses)
+    chance = " Even on noise, up to one stream in 20 would show that." if won and scored > 1 else ""
+    return f"Something beats a coin on {won:,} of {counted(scored, 'stream')} scored.{chance}"
+
+
+def _row(status: Status) -> _Row:
+    if not (name := leader(status)) or not (skill := status.strategies[name].vs_coin):
+        return _Row(status, None)
+    live = status.live[name].net_log_return if name in status.live else None
+    net, margin = status.strategies[name].net_log_return, skill.high - skill.advantage
+    return _Row(status, name, skill.advantage, margin, net, live, best_memory(status))
+
+
+def _cells(row: _Row) -> list[str]:
+    status = row.status
+    label, winner = health.LABELS[status.condition], _winner(status)
+    finding = tag("b", winner) if winner else tag("span", _answer(status), class_="plain")
+    return [
+        stream_link(status.stream),
+        with_aside(badge(*label), health.explanation(status)),
+        join(finding, *(join(" ", badge(STREAM_FLAGS[flag], "warn")) for flag in status.flags)),
+        with_aside(number(row.skill, "+.4f"), row.strategy and f"±{row.margin:.4f}"),
+        with_aside(span_of(row.memory, status.period), f"{row.memory:,} bars")
+        if row.memory
+        else UNKNOWN,
+        with_aside(percent(row.net), row.strategy),
+        percent(row.live),
+        with_aside(f"{status.scored:,}", f"{status.gaps:,} missing" * bool(status.gaps)),
+    ]
+
+
+def _answer(status: Status) -> str:
+    return HEADLINES[status.answer] if status.scored else ""
+
+
+def _matches(status: Status, words: Sequence[str]) -> bool:
+    errors = [
+        f"error {e}" for e in (status.error, *(s.error for s in status.strategies.values())) if e
+    ]
+    flags = [f"{flag} {STREAM_FLAGS[flag]}" for flag in status.flags]
+    flags += [flag for strategy in status.asked.values() for flag in strategy.flags]
+    state = (health.LABELS[status.condition].text, health.explanation(status) or "")
+    found = [str(status.stream), *state, _winner(status) or _answer(status), *errors, *flags]
+    text = " ".join([*found, "missing" * bool(status.gaps)]).casefold()
+    return all(word in text for word in words)
+
+
+def _link(text: str, listing: Listing) -> Html:
+    given = {key: value for key, value in listing._asdict().items() if value}
+    return tag("a", text, href=f"?{urlencode(given)}")
+
+
+def _heading(name: str, listing: Listing) -> Html:
+    key = name.lower()
+    arrow = {key: " ▾", f"-{key}": " ▴"}.get(listing.sort, "")
+    return _link(name + arrow, Listing(listing.q, f"-{key}" if listing.sort == key else key))
+
+
+def _filter(listing: Listing) -> Html:
+    hint = "Name, health, winner, error or flag"
+    return tag(
+        "form",
+        tag("input", type="search", name="q", value=listing.q, aria_label=hint, placeholder=hint),
+        tag("input", type="hidden", name="sort", value=listing.sort) if listing.sort else None,
+        tag("button", "Filter"),
+        autocomplete="off",
+    )
+
+
+def _pager(listing: Listing, found: int) -> Html:
+    page, last = listing.page, min(listing.page * ROWS, found)
+    return tag(
+        "p",
+        _link("Previous", listing._replace(page=page - 1)) if page > 1 else None,
+        tag("span", f"{(page - 1) * ROWS + 1:,} to {last:,} of {found:,}"),
+        _link("Next", listing._replace(page=page + 1)) if last < found else None,
+        class_="pager",
+    )
