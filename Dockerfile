@@ -9,7 +9,7 @@ COPY deploy/image/requirements.txt ./
 RUN python3 -m venv /opt/paperpace \
     && pip install --no-compile --no-deps --only-binary :all: --requirement requirements.txt \
     && python -m compileall -qq -f -j 0 --invalidation-mode unchecked-hash /opt/paperpace/lib
-COPY pyproject.toml hatch_build.py README.md deploy/image/compile_kernels.py deploy/image/entrypoint ./
+COPY pyproject.toml README.md deploy/image/compile_kernels.py deploy/image/entrypoint ./
 COPY daemon daemon
 COPY strategies strategies
 # With SOURCE_DATE_EPOCH set, pip writes bytecode that does not depend on file times.

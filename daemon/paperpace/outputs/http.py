@@ -14,7 +14,7 @@ from paperpace.config.settings import HttpSettings
 from paperpace.errors import InputError
 from paperpace.outputs.connections import listen, renew
 from paperpace.outputs.metrics import Exposition
-from paperpace.outputs.page.routes import Page
+from paperpace.outputs.page.routes import PageRoutes
 from paperpace.status import Board, Status
 
 
@@ -47,7 +47,7 @@ def _application(board: Board) -> web.Application:
 
     application = web.Application(middlewares=[renew])
     application.add_routes(routes)
-    Page(board).add_to(application)
+    PageRoutes(board).add_to(application)
     return application
 
 
