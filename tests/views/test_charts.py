@@ -13,6 +13,7 @@ from paperpace.research.replay import replay
 from paperpace.times import DAY
 from paperpace.views.charts import digest, phases
 from paperpace.views.charts.rows import LAST_BARS, charted_rows
+from paperpace.views.charts.timelines import weights
 from paperpace.views.html.markup import join
 from paperpace.views.html.parts import chart_parts
 from paperpace.views.wording import percent
@@ -25,7 +26,7 @@ WARM_UP = 326
 
 def charted(bars, plan=None):
     run = replay(Series(bars, MINUTE), plan or Plan())
-    return run, join(*chart_parts(run).values())
+    return run, join(*chart_parts(run).values(), weights(run))
 
 
 @pytest.fixture(scope="module", params=[40_000, 1500], ids=["every bar", "some bars"])

@@ -59,7 +59,7 @@ def test_the_forward_account_has_a_scoreboard_that_needs_a_low_above_zero(low, f
 
     row = " ".join(text.partition("Since it went live")[2].splitlines()[2].split())
     assert row.startswith(f"online {finding} +5.13%")
-    assert row.endswith("short from 3,012.5 - 0 (2 missed) 0.15% funding -0.02% 1.2 bps")
+    assert row.endswith("short from 3,012.5 - 0 (2 missed) 0.15% (0.02% funding received) 1.2 bps")
 
 
 def test_every_flag_is_explained():

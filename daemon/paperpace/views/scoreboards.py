@@ -111,7 +111,8 @@ def money(summary: Summary) -> Scoreboard:
     key = (
         f"Each trades its whole account on paper, at {summary.cost_bps:g} bps a side; a basis "
         "point (bp) is 0.01%. A gain is called a profit only if luck cannot explain it. "
-        "Break-even is the cost that would leave nothing."
+        "Break-even is the cost that would leave nothing, and Sharpe is the yearly return for its "
+        "risk."
     )
     if (held := summary.buy_and_hold_log_return) is not None:
         key += f" Buying and holding returned {percent(held)}."
@@ -146,7 +147,7 @@ def since_start(summary: StreamSummary) -> Scoreboard:
         "Closed trades": lambda s: Cell(
             f"{s.trades:,}", f"({s.missed_fills:,} missed)" * bool(s.missed_fills)
         ),
-        "Fees": lambda s: Cell(f"{s.fees:.2%}", f"funding {s.funding:+.2%}" * bool(s.funding)),
+        "Fees": lambda s: Cell(f"{s.fees:.2%}", _funding(s.funding)),
         "Slippage": lambda s: Cell(_bps(s.slippage_bps)),
     }
     live = {name: summary.live[name] for name in summary.asked if name in summary.live}
@@ -211,6 +212,10 @@ def _chance(probability: float | None) -> str:
 
 def _bps(value: float | None) -> str:
     return UNKNOWN if value is None else f"{value:,.1f} bps"
+
+
+def _funding(paid: float) -> str:
+    return f"({abs(paid):.2%} funding {'paid' if paid > 0 else 'received'})" if paid else ""
 
 
 def _won(rate: float | None) -> str:

@@ -10,7 +10,7 @@ from paperpace.outputs.page.jobs import Job
 from paperpace.status import Board, Status
 from paperpace.stream import Stream
 from paperpace.views import health
-from paperpace.views.html.blocks import badge, headline, note, notice
+from paperpace.views.html.blocks import badge, captioned, headline, note, notice
 from paperpace.views.html.layout import Part, stream_view
 from paperpace.views.html.markup import Html, join, tag
 from paperpace.views.html.overview import Listing, overview, stream_link
@@ -18,6 +18,7 @@ from paperpace.views.html.overview import Listing, overview, stream_link
 _MADE_UP = "This is the demo. Its prices are made up, so nothing here is about a real market."
 _SUGGESTIONS = 10
 _WAITING = {
+    Part.WEIGHTS: captioned("Weights over time", "Training again. A slow model takes a while…"),
     Part.EQUITY: note("Drawing the charts…"),
     Part.STARTS: note("Training again from ten starts. A slow model takes a while…"),
 }

@@ -24,7 +24,7 @@ _LEAST_REST_SECONDS = 1.5
 _RETRY_SECONDS = 30
 _IDLE_SECONDS = 10
 _PATIENCE_SECONDS = 60
-_GROWTH = 1.01  # Start points are worth doing again when there are this many times the bars.
+_GROWTH = 1.01  # Reruns are worth doing again when there are this many times the bars.
 
 
 class _Kept(NamedTuple):
@@ -89,7 +89,7 @@ class Drawings:
             version, rest = self._version(status), _REST_PER_SECOND_OF_WORK * seconds
         except FatalError as error:
             log.warning("cannot draw the page", job=self._job, error=str(error), **stream._asdict())
-            apology = tag("span", f"The {self._job} cannot be shown: {error}", class_="bad")
+            apology = tag("span", f"This part cannot be shown: {error}", class_="bad")
             body = encoded(dict.fromkeys(self._job.parts, apology))
             version, rest = None, _RETRY_SECONDS
         due = self._clock.monotonic() + max(rest, _LEAST_REST_SECONDS)

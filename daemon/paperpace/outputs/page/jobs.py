@@ -12,21 +12,19 @@ from paperpace.journal.reader import Reader
 from paperpace.processes import cores
 from paperpace.stream import Stream
 from paperpace.views.html.layout import Part
-from paperpace.views.html.parts import chart_parts
-from paperpace.views.html.starts import start_parts
+from paperpace.views.html.parts import RERUN_PARTS, chart_parts, rerun_parts
 from paperpace_strategies.plan.line_up import Plan
 
 
 class Job(StrEnum):
-    """Each has a worker, so that slow start points never hold the charts up."""
+    """Each has a worker, so that a slow model never holds the charts up."""
 
     CHARTS = auto()
-    STARTS = auto()
+    RERUNS = auto()
 
     @property
     def parts(self) -> list[Part]:
-        of_starts = (Part.AGREEMENT, Part.STARTS)
-        return [part for part in Part if (part in of_starts) == (self is Job.STARTS)]
+        return [part for part in Part if (part in RERUN_PARTS) == (self is Job.RERUNS)]
 
 
 class Drawing(NamedTuple):
@@ -39,7 +37,7 @@ def draw(job: Job, folder: Path, stream: Stream, own: Plan | None) -> Drawing:
     """`own` is the daemon's plan. Only code that it names may run."""
     began = time.process_time()
     run = Reader(folder, own).run(stream)
-    parts = chart_parts(run) if job is Job.CHARTS else start_parts(run, max(cores() // 2, 1))
+    parts = chart_parts(run) if job is Job.CHARTS else rerun_parts(run, max(cores() // 2, 1))
     return Drawing(encoded(parts), time.process_time() - began)
 
 

@@ -70,9 +70,9 @@ async function poll(heard, count) {
   let complete = true;
   try {
     const slots = document.hidden ? [] : [...document.querySelectorAll("[data-source]")];
-    // In turn, so that the start points do not take a core from the first charts.
+    // In turn, so that the reruns do not take a core from the first charts.
     const sources = Map.groupBy(slots, (slot) => slot.dataset.source);
-    const slowLast = (a, b) => a.includes("/starts?") - b.includes("/starts?");
+    const slowLast = (a, b) => a.includes("/reruns?") - b.includes("/reruns?");
     for (const source of [...sources.keys()].sort(slowLast)) {
       complete &&= await refresh(source, sources.get(source));
       [heard, silence.textContent] = [Date.now(), ""];

@@ -128,6 +128,3 @@ def _parts(request: web.Request, gzipped: bytes) -> web.Response:
     else:
         body = gzip.decompress(gzipped)
     return web.Response(body=body, content_type="application/json", headers=headers)
-
-
-Page = PageRoutes

@@ -47,7 +47,8 @@ class Curves:
     def __init__(
         self, rows: Integers, window: int, groups: dict[str, Phases], alpha: float
     ) -> None:
-        self._rows, self._window, self._groups, self._alpha = rows, window, groups, alpha
+        self._rows, self._rows_a_window_ago = rows, rows - window
+        self._groups, self._alpha = groups, alpha
         self.gross, self.net, self.turnover, self.drift = np.full((4, len(rows)), np.nan)
         self.saved = {rival: np.full(len(rows), np.nan) for rival in _RIVALS}
         """The log loss saved so far."""
@@ -69,29 +70,27 @@ class Curves:
 
     def add(self, bars: Bars, trace: Trace) -> None:
         """Take the next scored bars, and the totals after each."""
-        stood = ~np.isnan(trace.scores["loss"])
+        scores, stood = trace.scores, ~np.isnan(trace.scores["loss"])
         here, rows = self._among(self._rows, stood)
-        totals, account = trace.scores[rows], trace.account[rows]
-        self.gross[here] = at_levels(account)[:, 0]
-        self.net[here], self.turnover[here] = account["net"], account["turnover"]
-        self.drift[here], self._moved[here] = (
-            totals["standing"]["drift"],
-            totals["vs_coin"]["count"],
-        )
+        self.gross[here] = at_levels(trace.account.take(rows))[:, 0]
+        self.net[here] = trace.account["net"][rows]
+        self.turnover[here] = trace.account["turnover"][rows]
+        self.drift[here] = scores["standing"]["drift"][rows]
+        self._moved[here] = scores["vs_coin"]["count"][rows]
         for rival in _RIVALS:
-            evidence = totals[rival]
+            evidence = scores[rival][rows]
             with np.errstate(divide="ignore", invalid="ignore"):
                 mean, _, high = interval(evidence, self._alpha)
                 self.margins[rival][here] = (high - mean) * evidence["count"]
             self.saved[rival][here] = np.where(evidence["count"], evidence["gain"], np.nan)
 
-        later, rows = self._among(self._rows - self._window, stood)
-        self._saved_a_window_ago[later] = trace.scores["vs_coin"]["gain"][rows]
-        self._moved_a_window_ago[later] = trace.scores["vs_coin"]["count"][rows]
+        later, rows = self._among(self._rows_a_window_ago, stood)
+        self._saved_a_window_ago[later] = scores["vs_coin"]["gain"][rows]
+        self._moved_a_window_ago[later] = scores["vs_coin"]["count"][rows]
 
-        if self.first_live_bar is None and (live := trace.scores["was_live"]).any():
+        if self.first_live_bar is None and (live := stood & (scores["was_live"] > 0)).any():
             self.first_live_bar = int(bars["time"][live.argmax()])
-        self._add_to_tallies(bars, trace.scores, stood)
+        self._add_to_tallies(bars, scores, stood)
         self._done += len(bars)
 
     def _among(self, rows: Integers, stood: NDArray[np.bool]) -> tuple[Integers, Integers]:

@@ -11,6 +11,10 @@ from paperpace.views.charts.palette import LineStyle
 from paperpace.views.html.blocks import captioned
 from paperpace.views.html.markup import Html, tag
 
+# Looking a number up is several times as fast as writing it, and a year has two million.
+_SMALL = 9999
+_SMALL_NUMBERS = np.array([str(number) for number in range(-_SMALL, _SMALL + 1)], object)
+
 
 class Tick(NamedTuple):
     at: float
@@ -116,9 +120,11 @@ def pack(values: ArrayLike, step: float, count: int) -> str:
     """
     steps = np.rint(np.asarray(values, float) / step)
     known = np.flatnonzero(np.isfinite(steps))
-    distinct, which = np.unique(np.diff(steps[known], prepend=0), return_inverse=True)
+    changes = np.diff(steps[known], prepend=0)
+    small = np.abs(changes) <= _SMALL
     words = np.full(count, "", object)
-    words[known] = np.array([str(int(change)) for change in distinct.tolist()], object)[which]
+    words[known[small]] = _SMALL_NUMBERS[changes[small].astype(int) + _SMALL]
+    words[known[~small]] = [str(int(change)) for change in changes[~small].tolist()]
     return " ".join(words.tolist())
 
 

@@ -45,6 +45,11 @@ def grid(*children: Html | None) -> Html:
     return tag("div", *children, class_="grid") if any(children) else Html()
 
 
+def stack(*children: Html | None) -> Html:
+    """One above the other, in one place of a grid."""
+    return tag("div", *children, class_="stack")
+
+
 def table(
     headings: Sequence[str],
     rows: Iterable[Sequence[str]],

@@ -11,7 +11,7 @@ from paperpace.times import format_duration
 from paperpace.views import scoreboards
 from paperpace.views.caveats import caveats, remarks
 from paperpace.views.charts.pace import pace_chart
-from paperpace.views.html.blocks import folded, grid, headline, note, notice, section
+from paperpace.views.html.blocks import folded, grid, headline, note, notice, section, stack
 from paperpace.views.html.markup import Html, join, tag
 from paperpace.views.html.tables import strategy_table
 from paperpace.views.strategies import descriptions
@@ -82,17 +82,16 @@ def _pace(summary: Summary, part: PartSource) -> Html | None:
 
 
 def _now(summary: Summary, part: PartSource) -> Html:
-    next_bar = tag("div", strategy_table(summary, scoreboards.next_bar(summary)), class_="stack")
-    recent = grid(next_bar, part(Part.RECENT_RETURNS))
+    next_bar = stack(strategy_table(summary, scoreboards.next_bar(summary)))
+    recent = part(Part.RECENT_RETURNS)
     if not isinstance(summary, StreamSummary):
-        return section("Where did it end?", part(Part.PRICES), recent)
+        return section("Where did it end?", part(Part.PRICES), grid(next_bar, recent))
     return section(
         "What is it doing now?",
         tag("h3", "Since it went live"),
         strategy_table(summary, scoreboards.since_start(summary)),
         part(Part.PRICES),
-        recent,
-        part(Part.TRADES),
+        grid(stack(next_bar, recent), part(Part.TRADES)),
     )
 
 

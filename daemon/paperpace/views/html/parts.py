@@ -7,13 +7,15 @@ from paperpace.views.html.background import background
 from paperpace.views.html.blocks import grid
 from paperpace.views.html.layout import Part, Parts
 from paperpace.views.html.recent import recent_returns, recent_trades
+from paperpace.views.html.starts import start_parts
+
+RERUN_PARTS = (Part.WEIGHTS, Part.AGREEMENT, Part.STARTS)
 
 
 def chart_parts(run: Run) -> Parts:
-    """The run must have a scored bar."""
+    """Those that follow from the stored forecasts. The run must have a scored bar."""
     digest, fills = Digest(run), run.facts.fills
     return {
-        Part.WEIGHTS: timelines.weights(run),
         Part.EQUITY: grid(*(timelines.equity(digest, after_costs=paid) for paid in (True, False))),
         Part.PRICES: timelines.prices(digest, fills),
         Part.RECENT_RETURNS: recent_returns(digest),
@@ -29,3 +31,8 @@ def chart_parts(run: Run) -> Parts:
         Part.PHASES: breakdowns.by_phase(digest),
         Part.BACKGROUND: background(run, len(digest.rows)),
     }
+
+
+def rerun_parts(run: Run, threads: int | None = None) -> Parts:
+    """Those for which strategies learn again, which may be slow and may run the user's code."""
+    return {Part.WEIGHTS: timelines.weights(run)} | start_parts(run, threads)

@@ -8,13 +8,13 @@ import numpy as np
 from paperpace.views.charts.digest import Digest
 from paperpace.views.charts.palette import REFERENCE
 from paperpace.views.charts.rows import RECENT_SPANS, row_before
-from paperpace.views.html.blocks import named, note, table
-from paperpace.views.html.markup import Html, join, tag
+from paperpace.views.html.blocks import named, note, stack, table
+from paperpace.views.html.markup import Html
 from paperpace.views.wording import BUY_AND_HOLD, POSITIONS, format_minute, percent, price
 from paperpace_strategies.features.samples import Floats
 from paperpace_strategies.trading.facts import Fill
 
-_TRADES = 10
+_TRADES = 8
 
 
 def recent_returns(digest: Digest) -> Html | None:
@@ -31,7 +31,7 @@ def recent_returns(digest: Digest) -> Html | None:
     returns = [[named(n, digest.styles[n]), *cells(c.net)] for n, c in digest.curves.items()]
     held = [named(BUY_AND_HOLD, REFERENCE), *cells(np.log(digest.bars["close"]))]
     key = f"Returns at {digest.summary.cost_bps:g} bps a side, trading at each bar's open."
-    return tag("div", table(["Strategy", *starts], [*returns, held]), note(key), class_="stack")
+    return stack(table(["Strategy", *starts], [*returns, held]), note(key))
 
 
 def recent_trades(digest: Digest, fills: Sequence[Fill]) -> Html | None:
@@ -48,4 +48,4 @@ def recent_trades(digest: Digest, fills: Sequence[Fill]) -> Html | None:
     if not rows:
         return None
     headings = ["Strategy", "Time, UTC", "Position", "Price"]
-    return join(tag("h3", "The latest trades"), table(headings, rows))
+    return stack(table(headings, rows), note("The latest live trades."))
