@@ -42,9 +42,8 @@ def test_the_table_gives_the_conclusion_and_each_strategy(tmp_path):
 
     summary = replayed(market(40_000))
     for name, strategy in summary["strategies"].items():
-        evidence, conduct = (line.split() for line in lines if line.startswith(f"{name}  "))
-        assert (evidence[1], evidence[-1]) == (f"{strategy['log_loss']:.4f}", strategy["verdict"])
-        assert conduct[-1] in ("long", "out", "short")
+        rows = " ".join(line for line in lines if line.startswith(f"{name}  "))
+        assert (f"{strategy['vs_coin']['advantage']:+.4f}" in rows) == strategy["asked"]
     assert summary["conclusion"] in " ".join(line.strip() for line in lines)
     assert lines[0] == "bars.csv: 1m bars"
 

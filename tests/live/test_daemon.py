@@ -13,7 +13,7 @@ from aiohttp import web
 from paperpace.demo.stand_in import StandIn
 from paperpace.stream import Stream
 from paperpace_strategies.features.bars import joined
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.line_up import DEFAULT_LINE_UP, Plan
 from parts.machine import free_port, until
 from parts.markets import START, market, reference_bars, replayed
 from parts.process import running, samples
@@ -91,10 +91,10 @@ async def test_the_daemon_gives_a_replays_results_and_cannot_trade(tmp_path, sou
     assert value("paperpace_bars_scored_total", **labels) == len(bars) - 326
     assert value("paperpace_last_bar_timestamp_seconds", **labels) == expected["last_bar"] / 1000
     assert value("paperpace_publish_delay_seconds", **labels) >= 2
-    for name, own in expected["strategies"].items():
+    for name in DEFAULT_LINE_UP:
         for metric in ("log_loss", "turnover_total", "parameter_drift", "net_log_return"):
             found = value(f"paperpace_{metric}", **labels, strategy=name)
-            assert found == own[metric.removesuffix("_total")]
+            assert found == expected["strategies"][name][metric.removesuffix("_total")]
     assert (daemon.stdout, {line["level"] for line in daemon.log}) == ("", {"info"})
 
     # The exchange saw public reads, unsigned, and nothing else.
@@ -174,7 +174,7 @@ async def test_an_unreachable_exchange_is_reported_and_retried(tmp_path):
         (status,) = await daemon.until_all(lambda status: status["error"])
         assert status["error"].startswith("binance cannot be reached")
         assert await daemon.get("/healthz") == (200, "ok\n")
-        assert await daemon.get("/readyz") == (503, "binance ETH/USDT 1s: warming_up\n")
+        assert await daemon.get("/readyz") == (503, "binance ETH/USDT 1s: retrying\n")
         value = samples((await daemon.get("/metrics"))[1])
         assert value("paperpace_feed_errors_total", exchange="binance", kind="unreachable") > 0
 
@@ -245,7 +245,7 @@ async def test_it_stops_in_time_while_the_exchange_and_a_tls_handshake_hang(tmp_
     [
         (["--exchange", "binanse"], "unknown exchange 'binanse'; nearest: binance, "),
         (["--symbol", "ETH/USTD"], "unknown binance symbol 'ETH/USTD'; choose from: ETH/USDT"),
-        (["--timeframe", "16m"], "unknown binance timeframe '16m'; choose from: "),
+        (["--timeframe", "16m"], "unknown ETH/USDT timeframe '16m'; choose from: "),
         (["--add", "gate"], "unknown strategy 'gate'; choose from: gated, "),
         (["--config", "none.toml"], "none.toml: No such file or directory"),
         (["--port", "{port}"], "port {port} on 127.0.0.1 is in use; choose another with --port"),

@@ -1,3 +1,7 @@
+from datetime import datetime
+
+import numpy as np
+
 from parts.machine import until
 from parts.markets import csv_text, replayed, rough_market
 from parts.process import running
@@ -26,9 +30,13 @@ async def test_a_file_is_played_to_its_end_with_the_results_of_a_replay(tmp_path
     async with running(tmp_path, "demo", "[b]ars.csv") as demo:
         assert await demo.exit_status() == 0
 
-    *_, last = (line["forecasts"] for line in demo.log if "forecasts" in line)
-    expected = replayed(bars)["strategies"]
-    assert last == {name: round(own["probability"], 4) for name, own in expected.items()}
+    *_, last = (line for line in demo.log if "forecasts" in line)
+    end = datetime.fromisoformat(last["last_bar"]).timestamp()
+    bars["time"] = 1000 * (end - np.arange(len(bars))[::-1])
+    expected = replayed(bars, 1000)["strategies"]
+    assert last["forecasts"] == {
+        name: round(own["probability"], 4) for name, own in expected.items()
+    }
     assert "[b]ars.csv, played at a bar a second" in demo.stdout
     assert "4 bars scored" in demo.stdout
 

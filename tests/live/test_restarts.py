@@ -14,6 +14,7 @@ import pytest
 from paperpace.demo.stand_in import StandIn
 from paperpace.journal.reader import Reader
 from paperpace.stream import Stream
+from paperpace_strategies.plan.line_up import Plan
 from parts.journal import command
 from parts.machine import until
 from parts.markets import market, replayed
@@ -40,13 +41,13 @@ class Exchange:
             self.folder,
             command,
             history="1d",
+            experiment__allow_short=True,
             streams=json.dumps(
                 [
                     {
                         "exchange": "binance",
                         "symbols": [s.symbol for s in STREAMS],
                         "timeframes": ["1s"],
-                        "allow_short": True,
                     }
                 ]
             ),
@@ -60,7 +61,7 @@ class Exchange:
         runs = {stream: reader.run(stream) for stream in reader.streams()}
         for stream, run in runs.items():
             assert (run.bars == self.markets[stream][: len(run.bars)]).all()
-            expected = replayed(run.bars, 1000)
+            expected = replayed(run.bars, 1000, Plan(experiment={"allow_short": True}))
             assert run.summary.model_dump(mode="json", include={*expected}) == expected
         for status in published:
             if status["bars"] >= status["warmup_bars"]:
@@ -78,7 +79,8 @@ class Exchange:
             for fill in csv.DictReader(command("export", *flags).splitlines()):
                 name, before, after = fill["strategy"], int(fill["before"]), int(fill["after"])
                 assert held[name] == before != after
-                assert (bar := (name, int(fill["time"]) // 1000)) not in bars
+                bar = name, int(fill["time"]) // 1000
+                assert bar not in bars
                 bars.add(bar)
                 held[name], turnover = after, max(entries[name]) + abs(after - before)
                 entries[name][turnover] = float(fill["price"]) if after else None

@@ -1,14 +1,11 @@
 """`paperpace status`"""
 
-from paperpace.cli.journal import journal_reader
-from paperpace.cli.options import (
-    AsJson,
-    Config,
-    DataDir,
-    OfExchange,
-    OfSymbol,
-    OfTimeframe,
-)
+from typing import Annotated
+
+import typer
+
+from paperpace.cli.options import AsJson, Config, DataDir, OfExchange, OfSymbol, OfTimeframe
+from paperpace.errors import FatalError
 
 
 def status(
@@ -18,19 +15,28 @@ def status(
     symbol: OfSymbol = None,
     timeframe: OfTimeframe = None,
     as_json: AsJson = False,
+    check: Annotated[
+        bool,
+        typer.Option("--check", help="Exit with 1 unless a daemon has every stream current."),
+    ] = False,
 ) -> None:
-    """Show the journal's results: a scoreboard for one stream, or a line for each of several."""
+    """Say whether a daemon is running, and show each stream's state and results."""
     import json
 
     from rich.console import Console
 
-    from paperpace.views.terminal.scoreboard import overview, scoreboard
+    from paperpace.config.sources import load
+    from paperpace.journal.database import FILE_NAME
+    from paperpace.live.survey import survey
+    from paperpace.views.terminal.status import show
 
-    with journal_reader(config, data_dir) as reader:
-        summaries = reader.summaries(exchange, symbol, timeframe)
+    settings = load(config, flags={"data_dir": data_dir})
+    if check and not (settings.data_dir / FILE_NAME).exists():
+        raise FatalError(f"no daemon is running on {settings.data_dir}, which has no journal")
+    found = survey(settings, exchange, symbol, timeframe)
     if as_json:
-        print(json.dumps({"streams": [s.model_dump(mode="json") for s in summaries]}, indent=2))
-    elif len(summaries) == 1:
-        Console().print(scoreboard(str(summaries[0].stream), summaries[0]))
+        print(json.dumps(found.as_json(), indent=2))
     else:
-        Console().print(overview(summaries) if summaries else "The journal has no bars yet.")
+        show(found, Console())
+    if check and not found.is_current:
+        raise typer.Exit(1)

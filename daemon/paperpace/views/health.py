@@ -2,17 +2,19 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from paperpace.health import ErrorKind
 from paperpace.status import Condition, Status
-from paperpace.views.wording import format_minute
+from paperpace.views.wording import Tone, format_minute
 from paperpace_strategies.evaluation.conclusion import listed, span_of
+
+_MINUTE = 60_000
 
 
 class Label(NamedTuple):
     text: str
-    tone: Literal["good", "info", "warn", "bad"]
+    tone: Tone
 
 
 LABELS = {
@@ -92,4 +94,4 @@ def _trouble(statuses: list[Status]) -> str:
 
 
 def _minute(time: int) -> str:
-    return f"{format_minute(time)} UTC"
+    return f"{format_minute(time - time % _MINUTE)} UTC"
