@@ -1,6 +1,7 @@
 """Limits on HTTP connections, which share the process's file descriptors with the feed."""
 
 import asyncio
+import socket
 from typing import Any, cast
 
 from aiohttp import web
@@ -12,15 +13,20 @@ FIRST_REQUEST_SECONDS = 10
 NEXT_REQUEST_SECONDS = 75
 
 # asyncio accepts this many at a time, and a few such batches are open before any is counted.
-_BACKLOG = 64
+_BATCH = 64
 
 
 async def listen(server: web.Server, host: str, port: int) -> asyncio.Server:
     """The application must have the middleware `renew`."""
     deadlines: dict[_Connection, asyncio.TimerHandle] = {}
-    return await asyncio.get_running_loop().create_server(
-        lambda: _Connection(server, deadlines), host, port, backlog=_BACKLOG
+    listener = await asyncio.get_running_loop().create_server(
+        lambda: _Connection(server, deadlines), host, port, backlog=_BATCH
     )
+    # The kernel's queue takes no descriptors, and a client that finds it full waits a second.
+    for listening in listener.sockets:
+        with listening.dup() as same:
+            same.listen(socket.SOMAXCONN)
+    return listener
 
 
 @web.middleware

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from paperpace.clock import Clock
-from paperpace.outputs.mqtt.events import MOST_WAITING, Event, Events, Kind
+from paperpace.outputs.mqtt.events import MOST_WAITING, Event, EventKind, Events
 from paperpace_strategies.experiment import Experiment
 from paperpace_strategies.plan.line_up import Plan
 from parts.markets import MINUTE, market, status
@@ -46,16 +46,20 @@ def statuses():
 def test_events_retell_every_change_of_a_live_stream_and_nothing_else(statuses):
     events, first, last = found_in(statuses), statuses[0], statuses[-1]
 
-    assert {e.kind for e in events} - {Kind.CONCLUSION} == {Kind.VERDICT, Kind.POSITION, Kind.GATE}
+    assert {e.kind for e in events} - {EventKind.CONCLUSION} == {
+        EventKind.VERDICT,
+        EventKind.POSITION,
+        EventKind.GATE,
+    }
     assert all(event.before != event.after for event in events)
     for name in last.strategies:
-        for kind in Kind.VERDICT, Kind.POSITION:
+        for kind in EventKind.VERDICT, EventKind.POSITION:
             told = {e.last_bar: e for e in events if (e.strategy, e.kind) == (name, kind)}
             values = [(s.last_bar, getattr(s.strategies[name], kind)) for s in statuses]
             for (_, old), (bar, new) in pairwise(values):
                 assert (old, new) == ((e.before, e.after) if (e := told.get(bar)) else (old, old))
     openings = last.strategies["gated"].updates - first.strategies["gated"].updates
-    assert Counter(e.strategy for e in events if e.kind is Kind.GATE) == {"gated": openings}
+    assert Counter(e.strategy for e in events if e.kind is EventKind.GATE) == {"gated": openings}
 
 
 def test_a_new_conclusion_and_a_failed_strategy_are_each_told_once():
@@ -95,10 +99,10 @@ def test_an_outage_is_told_once_and_its_bars_not_at_all(statuses, states, kinds)
 def test_a_full_queue_loses_the_oldest(statuses):
     live, stalled, failed = in_states(statuses, "live", "stalled", "failed")
     events = found_in([*[live, stalled] * MOST_WAITING, failed])
-    assert (len(events), events[-1].kind) == (MOST_WAITING, Kind.FAILED)
+    assert (len(events), events[-1].kind) == (MOST_WAITING, EventKind.FAILED)
 
 
 def test_the_docs_show_a_real_event_and_every_kind():
     docs = (Path(__file__).parents[3] / "docs" / "reference/mqtt.md").read_text()
     Event(**json.loads(re.search(r"```json\n(.*?)```", docs, re.DOTALL)[1]))
-    assert all(f"| `{kind}` |" in docs for kind in Kind)
+    assert all(f"| `{kind}` |" in docs for kind in EventKind)

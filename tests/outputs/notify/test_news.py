@@ -67,7 +67,7 @@ def many(model, count, **values):
 
 
 def test_an_outage_of_two_hundred_streams_is_one_message_and_its_end_another(operator, eth):
-    fast, slow = many(eth, 100), many(eth, 100, timeframe="1h")
+    fast, slow = many(eth, 100), many(eth, 100, timeframe="1h", period=60 * MINUTE)
     assert operator.after(10, *fast, *slow) == []
     assert operator.after(200, *fast, **UNREACHABLE) == []
     assert operator.after(2, *fast[:50], state="stalled", **UNREACHABLE) == []
@@ -190,6 +190,20 @@ def test_history_brings_no_conclusion(operator, eth):
         assert operator.after(10, eth, answer=answer, scored=scored, state="catching_up") == []
     for scored in 3001, 4000:
         assert operator.after(10, eth, answer="frozen", scored=scored) == []
+
+
+def test_a_digest_of_many_streams_is_brief(operator, eth):
+    operator.restart(DAY)
+    live = {
+        name: {"scored": 1, "log_loss": 0.7, "position": -1, "net_log_return": -0.1}
+        for name in eth.asked
+    }
+    assert operator.after(25 * HOUR, *many(eth, 200, live=live, winner="gated")) == ["digest"]
+    first, second, *_, last = lines = operator.messages[-1].body.splitlines()
+    assert first == "All 200 streams are live."
+    assert second.startswith("binance A0/USDT 1m (live): No clear answer. The forward account ")
+    assert second.endswith("of gated is short, at -9.52%.")
+    assert last == f"And {202 - len(lines)} more."
 
 
 def test_a_digest_comes_daily_and_once_after_days_away(operator, eth):

@@ -15,7 +15,7 @@ MOST_WAITING = 20_000
 FRESH_SECONDS = 60
 
 
-class Kind(StrEnum):
+class EventKind(StrEnum):
     CONCLUSION = auto()
     VERDICT = auto()
     POSITION = auto()
@@ -28,7 +28,7 @@ class Kind(StrEnum):
 
 
 class Event(Result):
-    kind: Kind
+    kind: EventKind
     exchange: str
     symbol: str
     timeframe: str
@@ -78,7 +78,7 @@ class Events:
             f"{fill.strategy} {side} at {fill.price:.10g} on paper, and is {POSITIONS[fill.after]}"
         )
         event = _event(
-            Kind.FILL, self._previous[stream], fill.strategy, fill.before, fill.after, text
+            EventKind.FILL, self._previous[stream], fill.strategy, fill.before, fill.after, text
         )
         self._add([FillEvent(**vars(event) | fill._asdict(), price=fill.price)])
 
@@ -101,24 +101,28 @@ class Events:
         stream, cause = after.stream, f": {after.error}" if after.error else ""
         if after.state is State.STALLED and stream not in self._stalled:
             self._stalled.add(stream)
-            yield _event(Kind.STALLED, after, None, before.state, after.state, f"stalled{cause}")
+            yield _event(
+                EventKind.STALLED, after, None, before.state, after.state, f"stalled{cause}"
+            )
         elif after.state is State.LIVE and stream in self._stalled:
             self._stalled.remove(stream)
-            yield _event(Kind.RECOVERED, after, None, State.STALLED, after.state, "recovered")
+            yield _event(EventKind.RECOVERED, after, None, State.STALLED, after.state, "recovered")
         elif after.state is State.FAILED:
-            yield _event(Kind.FAILED, after, None, before.state, after.state, f"failed{cause}")
+            yield _event(EventKind.FAILED, after, None, before.state, after.state, f"failed{cause}")
 
 
 def _strategy_failures(before: Status, after: Status) -> Iterator[Event]:
     for name, new in after.strategies.items():
         if new.error and not (name in before.strategies and before.strategies[name].error):
-            yield _event(Kind.STRATEGY_FAILED, after, name, "working", "failed", failure(name, new))
+            yield _event(
+                EventKind.STRATEGY_FAILED, after, name, "working", "failed", failure(name, new)
+            )
 
 
 def _conclusion_changes(before: Status, after: Status) -> Iterator[Event]:
     if (after.answer, after.winner) != (before.answer, before.winner):
         winner, text = after.winner, after.conclusion
-        yield _event(Kind.CONCLUSION, after, winner, before.answer, after.answer, text)
+        yield _event(EventKind.CONCLUSION, after, winner, before.answer, after.answer, text)
 
 
 def _strategy_changes(before: Status, after: Status) -> Iterator[Event]:
@@ -126,17 +130,22 @@ def _strategy_changes(before: Status, after: Status) -> Iterator[Event]:
         old = before.strategies.get(name, new)
         if new.verdict is not old.verdict:
             text = f"{name} went from {old.verdict} to {new.verdict}"
-            yield _event(Kind.VERDICT, after, name, old.verdict, new.verdict, text)
+            yield _event(EventKind.VERDICT, after, name, old.verdict, new.verdict, text)
         if new.gate and new.updates > old.updates:
             text = f"{name} opened its gate and updated"
-            yield _event(Kind.GATE, after, name, old.updates, new.updates, text)
+            yield _event(EventKind.GATE, after, name, old.updates, new.updates, text)
         if new.position != old.position:
             text = f"{name} went from {POSITIONS[old.position]} to {POSITIONS[new.position]}"
-            yield _event(Kind.POSITION, after, name, old.position, new.position, text)
+            yield _event(EventKind.POSITION, after, name, old.position, new.position, text)
 
 
 def _event(
-    kind: Kind, status: Status, strategy: str | None, before: str | int, after: str | int, text: str
+    kind: EventKind,
+    status: Status,
+    strategy: str | None,
+    before: str | int,
+    after: str | int,
+    text: str,
 ) -> Event:
     return Event(
         kind=kind,

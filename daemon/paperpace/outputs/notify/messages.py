@@ -1,19 +1,23 @@
 """The words of each notification. Each fits a phone's screen, however many streams it concerns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from paperpace.outputs.notify.services import Message
 from paperpace.status import Condition, Status
 from paperpace.views import health
+from paperpace.views.strategies import best_memory, leader
 from paperpace.views.wording import POSITIONS, failure, percent
+from paperpace_strategies.evaluation.conclusion import span_of
+from paperpace_strategies.evaluation.verdict import HEADLINES
 
-_MOST_LINES = 8
-_LONGEST_LINE = 500
-_LONGEST_BODY = 1000  # Pushover takes 1,024 characters, and Discord 2,000.
+_MOST_IN_FULL = 2
+_LONGEST_LINE = 700
+_LONGEST_BODY = 1000  # Apprise gives Pushover's limit as 1,024 characters.
 
 
 def stalled(streams: Sequence[Status], on_exchange: Sequence[Status]) -> Message:
-    outage = health.outages(on_exchange).values() if streams[0].error_kind else ()
+    requests_fail = any(status.error_kind for status in streams)
+    outage = health.outages(on_exchange).values() if requests_fail else ()
     lines = [f"{s.stream}: {health.explanation(s)}" for s in streams if not s.error_kind]
     return _message(f"{_subject(streams)} stalled", [*outage, *lines], "warning")
 
@@ -56,20 +60,30 @@ def digest(statuses: Sequence[Status]) -> Message:
     """Streams in trouble come first."""
     ranked = sorted(statuses, key=lambda status: list(Condition).index(status.condition))
     lines = [f"{health.headline(statuses)}.", *health.outages(statuses).values()]
-    return _message("digest", [*lines, *map(_standing, ranked)])
+    for status in ranked:
+        label = health.LABELS[status.condition].text
+        lines.append(f"{status.stream} ({label}): {_conclusion(status, ranked)}{_forward(status)}")
+    return _message("digest", lines)
 
 
-def _standing(status: Status) -> str:
-    text = f"{status.stream} ({health.LABELS[status.condition].text}): {status.conclusion}"
-    name = status.winner or list(status.asked)[-1]
-    if live := status.live.get(name):
-        gain = percent(live.net_log_return)
-        text += f" The forward account of {name} is {POSITIONS[live.position]}, at {gain}."
-    return text
+def _conclusions(streams: Sequence[Status]) -> list[str]:
+    return [f"{status.stream}: {_conclusion(status, streams)}" for status in streams]
 
 
-def _conclusions(streams: Iterable[Status]) -> list[str]:
-    return [f"{status.stream}: {status.conclusion}" for status in streams]
+def _conclusion(status: Status, among: Sequence[Status]) -> str:
+    if len(among) <= _MOST_IN_FULL:
+        return status.conclusion
+    bars = best_memory(status)
+    pace = f"; the best memory is {span_of(bars, status.period)}" if bars else ""
+    return f"{HEADLINES[status.answer]}{pace}."
+
+
+def _forward(status: Status) -> str:
+    name = leader(status)
+    if not name or not (live := status.live.get(name)):
+        return ""
+    gain = percent(live.net_log_return)
+    return f" The forward account of {name} is {POSITIONS[live.position]}, at {gain}."
 
 
 def _subject(streams: Sequence[Status]) -> str:
@@ -81,10 +95,9 @@ def _subject(streams: Sequence[Status]) -> str:
 
 def _message(title: str, lines: Sequence[str], level: str = "info") -> Message:
     shown: list[str] = []
-    for line in lines[:_MOST_LINES]:
+    for line in lines:
         shown.append(line if len(line) <= _LONGEST_LINE else f"{line[: _LONGEST_LINE - 1]}…")
-    while len("\n".join(shown)) > _LONGEST_BODY:
-        shown.pop()
-    if rest := len(lines) - len(shown):
-        shown.append(f"And {rest:,} more.")
+        if len("\n".join(shown)) > _LONGEST_BODY:
+            shown[-1] = f"And {len(lines) - len(shown) + 1:,} more."
+            break
     return Message(f"paperpace: {title}", "\n".join(shown), level)

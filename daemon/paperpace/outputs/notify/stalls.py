@@ -42,11 +42,10 @@ class Stalls:
         new = [s for s in statuses if str(s.stream) not in stall.last_bars and self._is_stalled(s)]
         if not new:
             return
-        newest_close = max(
-            (s.last_bar + s.stream.period for s in statuses if s.last_bar), default=0
-        )
+        newest_close = max((s.last_bar + s.period for s in statuses if s.last_bar), default=0)
         # Longer timeframes stall later. With no bar from the exchange since, that is no news.
-        if not (stall.last_bars and newest_close == stall.newest_close):
+        is_news = not stall.last_bars or newest_close != stall.newest_close
+        if is_news:
             too_soon = stall.last_bars and now < stall.told_at + MORE_STALLS_SECONDS
             if self._stopwatches.read("stall", exchange) < GATHER_SECONDS or too_soon:
                 return
