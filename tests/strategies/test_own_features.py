@@ -120,6 +120,12 @@ def test_bars_without_the_column_are_refused():
         run(plan({"column": "hint"}), [NOISE])
 
 
+def test_a_stored_plan_never_imports_its_function():
+    stored = plan({"function": "math:sqrt"}).stored().replace("math:", "nowhere:")
+    summary, _ = run(Plan.model_validate_json(stored), [market(330)])
+    assert "your settings do not name this code" in summary.strategies["mine"].error
+
+
 SOURCE = "N = 3\ndef helper(x): return x * N\ndef idea(bars): return helper(bars.close[-1])\n"
 
 

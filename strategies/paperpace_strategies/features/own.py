@@ -1,10 +1,10 @@
 """Users' own features: a function of the last closed bars, or a column of their file."""
 
 import math
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from paperpace_strategies.features.bars import BAR, VALUES
 from paperpace_strategies.features.base import FeatureSet, Inputs
@@ -22,26 +22,37 @@ _LARGEST = 1e100  # The sum of the squares of larger values could overflow.
 class FeatureSettings(SettingsTable):
     """A `[feature.NAME]` table."""
 
-    function: Annotated[str | None, BeforeValidator(lambda f: name_of(f) if callable(f) else f)] = (
-        None
-    )
+    function: str | None = None
     lookback: int = Field(default=1, ge=1, le=10_000)
     column: str | None = Field(default=None, min_length=1)
-    fingerprint: str | None = None
+    fingerprint: str | None = Field(default=None, validate_default=True)
     """Of the function's code. It is filled in, and is part of the recipe."""
 
+    @field_validator("function", mode="before")
+    @classmethod
+    def _can_be_called(cls, function: object, info: ValidationInfo) -> object:
+        if callable(function):
+            return name_of(function)
+        if not isinstance(function, str) or info.mode == "json":  # A stored plan imports nothing.
+            return function
+        if not NAME.fullmatch(function):
+            raise ValueError('name the function as module:function, as in "mine:rsi"')
+        if not callable(find(function)):
+            raise ValueError(f"cannot use {function}: it is not a function")
+        return function
+
+    @field_validator("fingerprint")
+    @classmethod
+    def _is_current(cls, stored: str | None, info: ValidationInfo) -> str | None:
+        function = info.data.get("function")
+        return fingerprint(function) if function and info.mode != "json" else stored
+
     @model_validator(mode="after")
-    def _is_one_kind(self, info: ValidationInfo) -> Self:
+    def _is_one_kind(self) -> Self:
         if (self.function is None) == (self.column is None):
             raise ValueError('give either a function, as in "mine:rsi", or a column')
         if self.column and self.lookback > 1:
             raise ValueError("a column has no lookback; that is for a function")
-        if self.function and not NAME.fullmatch(self.function):
-            raise ValueError('name the function as module:function, as in "mine:rsi"')
-        if self.function and info.mode != "json":  # Reading a stored plan imports nothing.
-            if not callable(find(self.function)):
-                raise ValueError(f"cannot use {self.function}: it is not a function")
-            vars(self)["fingerprint"] = fingerprint(self.function)
         return self
 
 
