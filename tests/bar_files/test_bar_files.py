@@ -245,7 +245,7 @@ def test_a_midnight_may_be_left_out(read):
         (MT5.replace("<TIME>\t", ""), "{d:%Y.%m.%d}\t{o}\t{h}\t{l}\t{c}\t{v}\t0\t2"),
         ("", "{d:%Y.%m.%d},{p},{v},0"),
         (HEADER, "{d:%Y%m%d},{p},{v}"),
-        (HEADER, "{serial:.0f},{p},{v}"),
+        (f"{HEADER},turnover", "{serial:.0f},{p},{v},702563700"),
     ],
 )
 def test_daily_bars_need_no_time_of_day(read, header, template):
@@ -308,8 +308,8 @@ def test_a_real_reply_gives_the_bars_that_ccxt_reads_in_it(read, venue):
         (f"{LATER},0,1,1,1,1", "a price is not positive"),
         (f"{LATER},1,1,1,inf,1", "a value is not a finite number"),
         (f"{LATER},1,1,1,x,1", "close is 'x'"),
-        (f"{LATER},1,1,1", "close is empty"),
-        (",1,1,1,1,1", "time is empty"),
+        (f"{LATER},1,1,1", "close is missing"),
+        (",1,1,1,1,1", "time is missing"),
         (f"{LATER};1;1;1;1;1", f"time is '{LATER};1"),
         (f"{LATER},1,1,1,1,1,500", "this row has more cells"),
         (f'{LATER},1,1,1,1,"1,5"', "volume is '1,5'"),

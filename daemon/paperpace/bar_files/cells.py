@@ -67,6 +67,6 @@ def require(origin: Origin, cells: pl.DataFrame, values: pl.Series, expected: st
     """Give `values`, read from the column of that name, unless one could not be read."""
     if values.has_nulls():
         row = cells.row(values.is_null().arg_max() or 0, named=True)
-        found = "empty" if row[values.name] is None else f"{row[values.name]!r:.40}"
+        found = "missing" if row[values.name] is None else f"{row[values.name]!r:.40}"
         raise origin.error(f"{values.name} is {found}; expected {expected}", row[ROW])
     return values

@@ -110,8 +110,8 @@ def _times(
     times = [i for i in named if names[i][1] < 0 or looks_like_time(table.first(i))]
     clocks = [i for i in free if looks_like_time_of_day(table.first(i), digits=i in named)]
     # A column that is named as a time but does not look like one is left for its reader to explain.
-    times = times or [i for i in named if i not in clocks and table.first(i)]
-    if not (times := times or [i for i in free if looks_like_time(table.first(i))][:1] or named):
+    times = times or [i for i in named if not looks_like_time_of_day(table.first(i), digits=False)]
+    if not (times := times or [i for i in free if looks_like_time(table.first(i))][:1]):
         raise _missing(table, header, "time", "name it, as in --columns time=NAME")
     return times, [index for index in clocks if index not in times]
 
