@@ -211,6 +211,8 @@ def test_each_kind_of_file_gives_the_same_bars_however_it_was_saved(read, form):
     [
         "{s}",
         "{t}000000",
+        "{t}000000.0",
+        "{t}000.0",
         "{serial:.6f}",
         "{d:%FT%TZ}",
         "{d:%FT%T.000000}",

@@ -231,11 +231,13 @@ def test_a_late_bar_may_not_share_its_place(read):
         read(csv_text(bars))
 
 
-def test_a_workbook_keeps_every_digit_below_a_title(read):
+def test_a_workbook_keeps_every_digit_below_a_title_on_a_later_sheet(read):
     bars, content = BARS.copy(), io.BytesIO()
     for price in ("open", "high", "low", "close"):
         bars[price] = [float(f"{value}e-9") for value in bars[price]]
     with xlsxwriter.Workbook(content, {"default_date_format": "yyyy-mm-dd"}) as workbook:
+        workbook.add_worksheet().write(0, 0, "About")
+        workbook.add_worksheet()
         sheet = workbook.add_worksheet()
         sheet.write(1, 1, "Prices")
         sheet.write_row(3, 1, HEADER.split(","))

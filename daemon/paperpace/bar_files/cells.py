@@ -1,6 +1,6 @@
 """A table's cells, before anything is known about what they mean."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
@@ -24,7 +24,7 @@ class Cells:
     frame: pl.LazyFrame
     header: list[str] | None
     symbol: str | None = None
-    notes: tuple[str, ...] = ()
+    notes: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, name: str, frame: pl.LazyFrame, symbol: str | None = None, first: int = 1) -> Self:
@@ -44,6 +44,10 @@ class Cells:
             for name, kind in cells.collect_schema().items()
         )
         return text.head(_SAMPLE_ROWS).filter(pl.any_horizontal(pl.all().is_not_null())).collect()
+
+    def note(self, text: str) -> None:
+        """Say what was dropped or assumed."""
+        self.notes.append(text)
 
     def first(self, column: int) -> str:
         return str(self.sample[:, column].drop_nulls().first() or "")

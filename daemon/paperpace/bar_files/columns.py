@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,21 +15,12 @@ from paperpace_strategies.features.bars import PRICES, VALUES
 _VOLUME_IN_A_CURRENCY = re.compile(r"volume(?![sew]?ma|delta|change|weighted|ratio)\w+")
 
 
-class Columns(NamedTuple):
-    """Columns of a table, by their numbers."""
-
-    times: list[int]  # The best first.
-    others: dict[str, int]  # By meaning: the prices, and any of volume, symbol and so on.
-
-
-def named_columns(table: Cells, header: list[str], given: Mapping[str, str]) -> Columns:
-    # Where letters name the columns, a capital is another thing: "T" is the time of the close.
-    names = [
-        ("capital", 1 << 30)
-        if re.fullmatch("[A-Z]", name) and name.lower() in header
-        else meaning_of(name)
-        for name in header
-    ]
+def named_columns(table: Cells, header: list[str], given: Mapping[str, str]) -> dict[str, int]:
+    """Number the time and the prices, and any volume, symbol, second date and so on."""
+    names = list(map(meaning_of, header))
+    for index, name in enumerate(header):
+        if len(name) == 1 and name.isupper() and name.lower() in header:
+            names[index] = "", 0  # Beside "t", a capital is another thing: the time of the close.
     for meaning, name in given.items():
         if meaning not in ("time", *VALUES):
             raise InputError(f"--columns: {meaning!r} is none of time, {', '.join(VALUES)}")
@@ -45,7 +35,7 @@ def named_columns(table: Cells, header: list[str], given: Mapping[str, str]) -> 
     adorned = "open" if best("open") else _adorned_open(table, [name for name, _ in names])
     found = {price: best(adorned.replace("open", price), price) for price in PRICES}
     for price, columns in found.items():
-        if not all(table.sample[:, columns[0]].equals(table.sample[:, i]) for i in columns):
+        if not _are_alike(table, columns):
             raise table.origin.error(f"two columns are named {price!r}; keep one symbol's columns")
         if not columns:
             raise _missing(table, header, price, f"name it, as in --columns {price}=NAME")
@@ -58,8 +48,8 @@ def named_columns(table: Cells, header: list[str], given: Mapping[str, str]) -> 
     found |= {"volume": _base_volume(table, volumes, found["close"][0])}
     found |= {"symbol": best("symbol"), "closed": best("closed")}
     taken = {index for columns in found.values() for index in columns}
-    times, found["time_of_day"] = _times(table, header, names, taken)
-    return Columns(times, {name: columns[0] for name, columns in found.items() if columns})
+    found |= _times(table, header, names, taken)
+    return {name: columns[0] for name, columns in found.items() if columns}
 
 
 def column_named(table: Cells, header: list[str], name: str) -> int:
@@ -87,24 +77,26 @@ def _adorned_open(table: Cells, names: list[str]) -> str:
 
 def _base_volume(table: Cells, volumes: list[int], close: int) -> list[int]:
     """Find which volume, times the price, gives the other. CryptoDataDownload mislabels some."""
-    if all(table.sample[:, volumes[0]].equals(table.sample[:, other]) for other in volumes):
+    if _are_alike(table, volumes):
         return volumes
     numbers = sampled_numbers(table, [*volumes, close])
     logs = np.log(numbers[(numbers > 0).all(axis=1) & np.isfinite(numbers).all(axis=1)])
     if len(volumes) == 2 and len(logs):
-        for base, sign in zip(volumes, (1, -1), strict=True):
-            misfits = np.median(
-                abs(logs[:, 1] - logs[:, 0] - np.outer([sign, -sign], logs[:, 2])), 1
-            )
-            if misfits[0] <= min(misfits[1], np.log(2)):
-                return [base]
+        ratio, price = logs[:, 1] - logs[:, 0], logs[:, 2]
+        misfits = np.median(np.abs([ratio - price, ratio + price]), axis=1)
+        if misfits.min() < np.log(2):
+            return [volumes[misfits.argmin()]]
     raise table.origin.error("it has several volumes; choose one, as in --columns volume=NAME")
+
+
+def _are_alike(table: Cells, columns: list[int]) -> bool:
+    return all(table.sample[:, columns[0]].equals(table.sample[:, other]) for other in columns)
 
 
 def _times(
     table: Cells, header: list[str], names: list[tuple[str, int]], taken: set[int]
-) -> tuple[list[int], list[int]]:
-    """Give the columns of times and of times of day. With no known name, any times will do."""
+) -> dict[str, list[int]]:
+    """Where no column has a known name, the first that holds times is the time."""
     free = sorted(set(range(len(names))) - taken, key=lambda i: (is_close(header[i]), i))
     named = sorted((i for i in free if names[i][0] == "time"), key=names.__getitem__)
     times = [i for i in named if names[i][1] < 0 or looks_like_time(table.first(i))]
@@ -113,7 +105,7 @@ def _times(
     times = times or [i for i in named if not looks_like_time_of_day(table.first(i), digits=False)]
     if not (times := times or [i for i in free if looks_like_time(table.first(i))][:1]):
         raise _missing(table, header, "time", "name it, as in --columns time=NAME")
-    return times, [index for index in clocks if index not in times]
+    return {"time": times, "date": times[1:], "time_of_day": [i for i in clocks if i not in times]}
 
 
 def is_close(name: str) -> bool:

@@ -31,13 +31,10 @@ def csv_cells(name: str, data: bytes) -> Cells:
         raise origin.error(f"over the limit of {MAX_COLUMNS:,} columns")
     origin.check_size(data.count(b"\n"), width)
 
-    *_, before, last = [b"", *data[-HEAD_BYTES:].split(b"\n")]
-    widths = [len(_split(line.decode(errors="replace"), separator)) for line in (last, before)]
-    if last.strip() and widths[0] < min(widths[1], width):
-        data = data[: -len(last)]
-        notes.append(
-            f"dropped the last line, which is cut short: {last.decode(errors='replace')!r:.40}"
-        )
+    *_, before, last = ["", *data[-HEAD_BYTES:].decode(errors="replace").split("\n")]
+    if last.strip() and len(_split(last, separator)) < min(len(_split(before, separator)), width):
+        data = data[: data.rindex(b"\n")]
+        notes.append(f"dropped the last line, which is cut short: {last!r:.40}")
 
     # One column too many, to catch a row whose cells have shifted.
     frame = pl.scan_csv(
@@ -50,7 +47,7 @@ def csv_cells(name: str, data: bytes) -> Cells:
         encoding="utf8-lossy",
         truncate_ragged_lines=True,
     )
-    return Cells(origin, frame.with_row_index(ROW, first + 1), header, symbol, tuple(notes))
+    return Cells(origin, frame.with_row_index(ROW, first + 1), header, symbol, notes)
 
 
 def find_table(origin: Origin, rows: list[list[str]]) -> tuple[list[str] | None, int, str | None]:

@@ -102,17 +102,10 @@ def _in_milliseconds(numbers: pl.Series) -> pl.Expr:
     elif size.is_between(10**10, 10**11).any() and (numbers % (60 * SECOND) == 0).all():
         times = time  # Milliseconds that reach back to the early 1970s, and so look like seconds.
     else:
-        times = (
-            pl.when(time.abs() < 10**10)
-            .then(time * SECOND)
-            .when(time.abs() < 10**11)
-            .then(None)
-            .when(time.abs() < 10**14)
-            .then(time)
-            .when(time.abs() < 10**17)
-            .then(time // 10**3)
-            .otherwise(time // 10**6)
-        )
+        finer = pl.when(time.abs() < 10**17).then(time // 10**3).otherwise(time // 10**6)
+        times = pl.when(time.abs() < 10**14).then(time).otherwise(finer)
+        seconds = pl.when(time.abs() < 10**10).then(time * SECOND)
+        times = seconds.when(time.abs() >= 10**11).then(times)
     return times.round().cast(pl.Int64, strict=False)
 
 

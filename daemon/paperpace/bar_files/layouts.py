@@ -5,7 +5,6 @@ import polars as pl
 from numpy.typing import NDArray
 
 from paperpace.bar_files.cells import Cells
-from paperpace.bar_files.columns import Columns
 from paperpace.bar_files.instants import looks_like_time, looks_like_time_of_day
 from paperpace.bar_files.numbers import sampled_numbers
 from paperpace_strategies.features.bars import PRICES, VALUES
@@ -28,8 +27,8 @@ _TELLING_ROWS = 10
 
 
 @np.errstate(all="ignore")
-def unnamed_columns(table: Cells) -> Columns:
-    first = [str(column.drop_nulls().first() or "") for column in table.sample]
+def unnamed_columns(table: Cells) -> dict[str, int]:
+    first = [table.first(column) for column in range(table.sample.width)]
     time = next((index for index, cell in enumerate(first) if looks_like_time(cell)), None)
     if time is None:
         raise table.origin.error(f"it has no header and no column of times; {_ADVICE}")
@@ -49,7 +48,7 @@ def unnamed_columns(table: Cells) -> Columns:
     if _fit(readings[layout]) < 0.5 or _is_backwards(readings[layout], table.sample[:, time]):
         raise table.origin.error(f"it has no header, and is in no known order; {_ADVICE}")
     values = {name: start + layout.index(name) for name in VALUES if name in layout}
-    return Columns([time], values | ({"time_of_day": time + 1} if has_clock else {}))
+    return values | {"time": time} | ({"time_of_day": time + 1} if has_clock else {})
 
 
 def _fit(cells: dict[str, _Numbers]) -> float:

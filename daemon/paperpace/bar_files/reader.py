@@ -43,7 +43,7 @@ def is_frame(thing: object) -> bool:
 
 def series_from_frame(frame: Any, at_least: int, selection: Selection = _EVERYTHING) -> Series:
     """Read a polars or pandas data frame as if it were a file."""
-    from paperpace.bar_files.frame_cells import frame_cells
+    from paperpace.bar_files.kinds import frame_cells
     from paperpace.bar_files.parse import parse_piece
 
     name = "the data frame"
