@@ -12,9 +12,11 @@ from paperpace.research.start_points import start_points
 from paperpace.views.charts import digest
 from paperpace.views.html import starts
 from paperpace.views.html.report import report
+from paperpace.views.wording import format_minute
 from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.trading.facts import Facts, Fill
 from parts.figures import cells, figures, text
-from parts.journal import command, session
+from parts.journal import command, session, stored_run
 from parts.machine import shared
 from parts.markets import MINUTE, REFERENCE, START, csv_text, market, rough_market
 from parts.process import paperpace
@@ -160,6 +162,27 @@ async def test_a_journals_report_marks_the_first_live_bar(tmp_path):
     document = (tmp_path / "out.html").read_text("utf-8")
     assert [mark["at"] for mark in figures(document)["Turnover"]["marks"]] == [bars["time"][600]]
     assert "20 bars had a forecast before closing" in text(document)
+
+
+async def test_forward_trades_stand_at_the_close_that_led_to_them_and_are_listed(tmp_path):
+    bars = market(620)
+    closed = (bars["time"] + MINUTE + 2500).tolist()
+    fills = [
+        Fill(closed[599], "online", 0, 1, 99.5, 100.25, 5),
+        Fill(closed[619], "online", 1, -1, 101.125, 102, 5),
+    ]
+    await session(tmp_path, bars[:600], Facts(fills[:1]), bars[600:], Facts(fills[1:]))
+
+    document = report("stream", stored_run(tmp_path))
+
+    chart = figures(document)["Price and trades"]
+    trades = chart["lines"]["online"]
+    shown = ~np.isnan(trades["sides"])
+    assert chart["xs"][shown].tolist() == bars["time"][[599, 619]].tolist()
+    assert trades["sides"][shown].tolist() == [1, -1]
+    assert np.exp(trades["values"][shown]) == pytest.approx([100.25, 101.125])
+    assert f"{format_minute(closed[619])}sold at 101.125 (long to short)" in text(document)
+    assert cells(document)["online", "Position"] == "short from 101.125"
 
 
 async def test_a_report_runs_no_code_that_only_the_journal_names(tmp_path, monkeypatch):

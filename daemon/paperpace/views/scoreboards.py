@@ -26,6 +26,7 @@ from paperpace_strategies.evaluation.summary import (
     Flag,
     Interval,
     StrategySummary,
+    StreamFlag,
     Summary,
 )
 from paperpace_strategies.evaluation.verdict import better, worse
@@ -97,8 +98,9 @@ def updating(summary: Summary) -> Scoreboard:
 
 
 def money(summary: Summary) -> Scoreboard:
+    thin = StreamFlag.FLAT_MARKET in summary.flags
     columns: dict[str, Callable[[StrategySummary], Cell]] = {
-        "Finding": lambda s: _finding(summary, s, _outcome(s, s.flags)),
+        "Finding": lambda s: _finding(summary, s, _outcome(s, s.flags, thin)),
         "After costs": _net_return,
         "Before costs": lambda s: Cell(percent(s.gross_log_return)),
         "Break-even": lambda s: Cell(_bps(s.break_even_bps) if s.gross_log_return > 0 else UNKNOWN),
@@ -177,13 +179,17 @@ def _judged(summary: Summary, judgement: Judgement) -> Cell:
     return Cell(judgement.text, tone=judgement.tone)
 
 
-def _outcome(account: StrategySummary | LiveResult, flags: tuple[Flag, ...] = ()) -> Judgement:
+def _outcome(
+    account: StrategySummary | LiveResult, flags: tuple[Flag, ...] = (), thin: bool = False
+) -> Judgement:
     if Flag.RUINED in flags:
         return Judgement("ruined", "bad")
     if not account.turnover:
         return Judgement("has not traded", "plain")
     if better(account.profit):
-        return Judgement("a profit", "good")
+        return (
+            Judgement("a profit, at thin prices", "warn") if thin else Judgement("a profit", "good")
+        )
     if worse(account.profit):
         return Judgement("a loss", "bad")
     return Judgement(f"{'up' if account.net_log_return > 0 else 'down'}, could be luck", "plain")

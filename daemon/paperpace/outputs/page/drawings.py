@@ -105,4 +105,4 @@ class Drawings:
         if self._job is Job.CHARTS:
             return status.strategies, status.live
         verdicts = {name: strategy.verdict for name, strategy in status.strategies.items()}
-        return status.winner, verdicts, int(math.log(status.bars, _GROWTH))
+        return status.settings, status.winner, verdicts, int(math.log(status.bars, _GROWTH))

@@ -36,6 +36,7 @@ def weights(run: Run) -> Html | None:
         Axis("weight", digits=3, percent=True),
         times,
         list(lines),
+        levels=[Guide(0)],
         gaps=longest_gaps(every, np.searchsorted(every, times), run.period),
         family="memories",
     )

@@ -36,42 +36,40 @@ class Listing(NamedTuple):
     page: int = 1
 
 
-class _Row(NamedTuple):
-    status: Status
-    strategy: str | None
-    """The one whose figures are shown."""
+class _Figures(NamedTuple):
+    """Of a stream's leading strategy."""
+
+    strategy: str | None = None
     skill: float | None = None
     margin: float | None = None
     net: float | None = None
     live: float | None = None
-    memory: int | None = None
 
 
 def _largest_first(value: float | None) -> float:
     return math.inf if value is None else -value
 
 
-_ORDERS: dict[str, Callable[[_Row], tuple[float, str] | float | str]] = {
-    "Stream": lambda row: str(row.status.stream),
-    "Health": lambda row: _RANKS[row.status.condition],
-    "Winner": lambda row: (not _winner(row.status), _winner(row.status) or row.status.answer),
-    "Skill": lambda row: _largest_first(row.skill),
-    "Pace": lambda row: _largest_first(row.memory and row.memory * row.status.period),
-    "Return": lambda row: _largest_first(row.net),
-    "Live return": lambda row: _largest_first(row.live),
-    "Bars": lambda row: -row.status.scored,
+_ORDERS: dict[str, Callable[[Status], tuple[bool, str] | float | str]] = {
+    "Stream": lambda s: str(s.stream),
+    "Health": lambda s: _RANKS[s.condition],
+    "Winner": lambda s: (not _winner(s), _winner(s) or s.answer),
+    "Skill": lambda s: _largest_first(_figures(s).skill),
+    "Pace": lambda s: _largest_first((bars := best_memory(s)) and bars * s.period),
+    "Return": lambda s: _largest_first(_figures(s).net),
+    "Live return": lambda s: _largest_first(_figures(s).live),
+    "Bars": lambda s: -s.scored,
 }
 
 
 def overview(statuses: Sequence[Status], listing: Listing) -> Html:
     words = listing.q.casefold().split()
-    rows = [_row(status) for status in statuses if not words or _matches(status, words)]
-    heading = listing.sort.removeprefix("-").capitalize()
-    order = _ORDERS.get(heading, _ORDERS["Health"])
+    rows = [status for status in statuses if not words or _matches(status, words)]
+    order = _ORDERS.get(listing.sort.removeprefix("-").capitalize(), _ORDERS["Health"])
     rows.sort(key=order)
     if listing.sort.startswith("-"):  # Those with no value stay at the end.
         rows.reverse()
-        rows.sort(key=lambda row: order(row) == math.inf)
+        rows.sort(key=lambda status: order(status) == math.inf)
     page = min(max(listing.page, 1), max(math.ceil(len(rows) / ROWS), 1))
     shown = map(_cells, rows[(page - 1) * ROWS :][:ROWS])
     headings = [_heading(name, listing) for name in _ORDERS]
@@ -107,28 +105,25 @@ def _tally(statuses: Sequence[Status]) -> str:
     return f"Something beats a coin on {won:,} of {counted(scored, 'stream')} scored.{chance}"
 
 
-def _row(status: Status) -> _Row:
+def _figures(status: Status) -> _Figures:
     if not (name := leader(status)) or not (skill := status.strategies[name].vs_coin):
-        return _Row(status, None)
+        return _Figures()
     live = status.live[name].net_log_return if name in status.live else None
-    net, margin = status.strategies[name].net_log_return, skill.high - skill.advantage
-    return _Row(status, name, skill.advantage, margin, net, live, best_memory(status))
+    net = status.strategies[name].net_log_return
+    return _Figures(name, skill.advantage, skill.high - skill.advantage, net, live)
 
 
-def _cells(row: _Row) -> list[str]:
-    status = row.status
-    label, winner = health.LABELS[status.condition], _winner(status)
+def _cells(status: Status) -> list[str]:
+    own, winner, memory = _figures(status), _winner(status), best_memory(status)
     finding = tag("b", winner) if winner else tag("span", _answer(status), class_="plain")
     return [
         stream_link(status.stream),
-        with_aside(badge(*label), health.explanation(status)),
+        with_aside(badge(*health.LABELS[status.condition]), health.explanation(status)),
         join(finding, *(join(" ", badge(STREAM_FLAGS[flag], "warn")) for flag in status.flags)),
-        with_aside(number(row.skill, "+.4f"), row.strategy and f"±{row.margin:.4f}"),
-        with_aside(span_of(row.memory, status.period), f"{row.memory:,} bars")
-        if row.memory
-        else UNKNOWN,
-        with_aside(percent(row.net), row.strategy),
-        percent(row.live),
+        with_aside(number(own.skill, "+.4f"), own.strategy and f"±{own.margin:.4f}"),
+        with_aside(span_of(memory, status.period), f"{memory:,} bars") if memory else UNKNOWN,
+        with_aside(percent(own.net), own.strategy),
+        percent(own.live),
         with_aside(f"{status.scored:,}", f"{status.gaps:,} missing" * bool(status.gaps)),
     ]
 

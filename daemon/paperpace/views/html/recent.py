@@ -8,13 +8,13 @@ import numpy as np
 from paperpace.views.charts.digest import Digest
 from paperpace.views.charts.palette import REFERENCE
 from paperpace.views.charts.rows import RECENT_SPANS, row_before
-from paperpace.views.html.blocks import named, note, stack, table
+from paperpace.views.html.blocks import named, note, stack, table, with_aside
 from paperpace.views.html.markup import Html
 from paperpace.views.wording import BUY_AND_HOLD, POSITIONS, format_minute, percent, price
 from paperpace_strategies.features.samples import Floats
 from paperpace_strategies.trading.facts import Fill
 
-_TRADES = 8
+_TRADES = 6
 
 
 def recent_returns(digest: Digest) -> Html | None:
@@ -40,12 +40,14 @@ def recent_trades(digest: Digest, fills: Sequence[Fill]) -> Html | None:
         [
             named(fill.strategy, digest.styles[fill.strategy]),
             format_minute(fill.time),
-            f"{POSITIONS[fill.before]} to {POSITIONS[fill.after]}",
-            f"{'bought' if fill.after > fill.before else 'sold'} at {price(fill.price)}",
+            with_aside(
+                f"{'bought' if fill.after > fill.before else 'sold'} at {price(fill.price)}",
+                f"({POSITIONS[fill.before]} to {POSITIONS[fill.after]})",
+            ),
         ]
         for fill in islice(asked, _TRADES)
     ]
     if not rows:
         return None
-    headings = ["Strategy", "Time, UTC", "Position", "Price"]
+    headings = ["Strategy", "Time, UTC", "Trade"]
     return stack(table(headings, rows), note("The latest live trades."))

@@ -40,7 +40,3 @@ def _tables(summary: Summary) -> Iterator[RenderableType]:
         yield from section("Does it pay?", scoreboards.money(summary))
     if summary.bars >= summary.warmup_bars:
         yield from section("The next bar", scoreboards.next_bar(summary))
-
-
-def overview(summaries: list[StreamSummary]) -> Group:
-    return Group(*(text(f"{summary.stream}: {summary.conclusion}") for summary in summaries))

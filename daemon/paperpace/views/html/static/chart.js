@@ -2,7 +2,14 @@
 // The values under the pointer stand in the legend, where nothing can hide or clip them.
 "use strict";
 
-const SPANS = { Hour: HOUR, Day: DAY, Week: 7 * DAY, Month: 30 * DAY, Year: 365 * DAY, All: Infinity };
+const SPANS = {
+  Hour: HOUR,
+  Day: DAY,
+  Week: 7 * DAY,
+  Month: 30 * DAY,
+  Year: 365 * DAY,
+  All: Infinity,
+};
 const PAPER_WIDTH = 660;
 const LEAST_DRAG = 12;
 
@@ -81,7 +88,9 @@ class LineChart extends HTMLElement {
     if (from >= to) return [first, last];
     const after = xs.packed.findIndex((value) => value > from);
     const lacksPoints = !(xs.packed[after + 1] <= to);
-    return lacksPoints ? [xs.packed[after - 1], xs.packed.find((value) => value >= to)] : [from, to];
+    return lacksPoints
+      ? [xs.packed[after - 1], xs.packed.find((value) => value >= to)]
+      : [from, to];
   }
 
   // Buttons are made again only when they differ, so that they keep the focus.
@@ -98,7 +107,8 @@ class LineChart extends HTMLElement {
     }
     this.key = key;
     const span = chosen.range ? chosen.range.span : x.opening_span || Infinity;
-    for (const button of this.spans.children) button.ariaPressed = SPANS[button.textContent] === span;
+    for (const button of this.spans.children)
+      button.ariaPressed = SPANS[button.textContent] === span;
   }
 
   legendButton({ name, colour, stroke, reference }) {
@@ -106,9 +116,15 @@ class LineChart extends HTMLElement {
       const { family } = this.figure;
       const names = chosen.names[family] ?? [];
       const others = names.filter((other) => other !== name);
-      choose({ names: { ...chosen.names, [family]: names.includes(name) ? others : [...names, name] } });
+      choose({
+        names: { ...chosen.names, [family]: names.includes(name) ? others : [...names, name] },
+      });
     };
-    const label = element("span", { className: `named ${stroke}`, style: `--colour: ${colour}` }, name);
+    const label = element(
+      "span",
+      { className: `named ${stroke}`, style: `--colour: ${colour}` },
+      name,
+    );
     return element("button", { onclick, disabled: reference }, label, element("data", {}));
   }
 
@@ -151,7 +167,8 @@ class LineChart extends HTMLElement {
     const { plot, pressed } = this;
     const ends = [pressed, this.across(event)].sort((a, b) => a - b);
     this.pressed = null;
-    if (pressed && ends[1] - ends[0] >= LEAST_DRAG) this.zoom(...ends.map((end) => plot.nearest(end)));
+    if (pressed && ends[1] - ends[0] >= LEAST_DRAG)
+      this.zoom(...ends.map((end) => plot.nearest(end)));
     this.read();
   }
 

@@ -90,7 +90,11 @@ class Plot {
       const [x, y] = [this.x(this.xs[i]), this.y(valueAt(i))];
       if (Number.isNaN(y)) continue;
       const column = columns.get(x | 0);
-      if (!column) columns.set(x | 0, [[x, y], [x, y]]);
+      if (!column)
+        columns.set(x | 0, [
+          [x, y],
+          [x, y],
+        ]);
       else if (y < column[0][1]) column[0] = [x, y];
       else if (y > column[1][1]) column[1] = [x, y];
     }
@@ -138,7 +142,10 @@ class Plot {
 
   gap(after) {
     const [from, to] = [this.x(this.xs[after - 1]), this.x(this.xs[after])];
-    return shape("path", { class: "gap", d: `M${from},${MARGIN.top}H${to}V${this.bottom}H${from}` });
+    return shape("path", {
+      class: "gap",
+      d: `M${from},${MARGIN.top}H${to}V${this.bottom}H${from}`,
+    });
   }
 
   level({ at, text }) {
@@ -189,7 +196,11 @@ class Plot {
   trades(line) {
     const triangles = [];
     for (let i = this.last; i >= this.first && triangles.length < MOST_TRADES; i--) {
-      const [x, y, side] = [this.x(this.xs[i]), this.y(line.values.packed[i]), line.sides.packed[i]];
+      const [x, y, side] = [
+        this.x(this.xs[i]),
+        this.y(line.values.packed[i]),
+        line.sides.packed[i],
+      ];
       if (side) triangles.push(`M${x},${y}l4,${8 * side}h-8z`);
     }
     return this.group(line, shape("path", { class: "trades", d: triangles.join("") }));
@@ -206,7 +217,10 @@ class Plot {
   }
 
   selection(from, to) {
-    return shape("path", { class: "selection", d: `M${from},${MARGIN.top}H${to}V${this.bottom}H${from}` });
+    return shape("path", {
+      class: "selection",
+      d: `M${from},${MARGIN.top}H${to}V${this.bottom}H${from}`,
+    });
   }
 
   group(line, ...children) {
