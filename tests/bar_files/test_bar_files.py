@@ -429,11 +429,11 @@ def test_damage_that_aborts_a_decoder_is_refused(read):
         read(content.getvalue())
 
 
-@pytest.mark.parametrize("few_rows", [0, 100])
+@pytest.mark.parametrize("few_bytes", [0, 10_000])
 @pytest.mark.parametrize("last", ["", f"{LATER},1,1,1,,1", f"{LATER},1,1,1,nan,1", "End"])
-def test_a_plain_file_reads_the_same_in_blocks(read, monkeypatch, few_rows, last):
+def test_a_plain_file_reads_the_same_in_blocks(read, monkeypatch, few_bytes, last):
     monkeypatch.setattr(unpack, "BLOCK_BYTES", 500)
-    monkeypatch.setattr(plain, "_FEW_ROWS", few_rows)
+    monkeypatch.setattr(plain, "_FEW_BYTES", few_bytes)
     assert read(CLEAN + last).bars.tolist() == BARS.tolist()
     with pytest.raises(InputError, match="line 32: the high is below the low"):
         read(f"{CLEAN}{LATER},1,1,2,1,1")

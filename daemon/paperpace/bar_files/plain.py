@@ -16,7 +16,7 @@ from paperpace_strategies.features.bars import BAR, NO_BARS, VALUES, Bars, joine
 
 _HEADER = ",".join(("time", *VALUES)).encode()
 _OTHER_KINDS = {".json", ".parquet", ".feather", ".zip", ".bz2", ".xz", ".xlsx", ".toml"}
-_FEW_ROWS = 100_000  # numpy reads these in less time than it takes to import polars.
+_FEW_BYTES = 10_000_000  # numpy reads these in less time than it takes to import polars.
 
 
 class BarFile:
@@ -59,7 +59,7 @@ def read_plain(path: Path) -> Piece | None:
 
 def _rows(text: bytes) -> Bars | None:
     count, bars = text.count(b"\n", 0, -1) + 1, NO_BARS
-    if count > _FEW_ROWS:
+    if len(text) > _FEW_BYTES:
         import polars as pl
 
         with suppress(pl.exceptions.PolarsError):
