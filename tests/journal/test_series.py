@@ -15,7 +15,7 @@ ROUGH = rough_market(20_000)
 
 def blank():
     sql = sqlite3.connect(":memory:")
-    formats.upgrade(sql, formats.EMPTY)
+    formats.create(sql)
     return closing(sql)
 
 

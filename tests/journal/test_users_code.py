@@ -1,5 +1,7 @@
 """Plug-ins and feature functions that a journal names: their failures, edits and secrets."""
 
+# ruff: noqa: ASYNC240
+
 import importlib
 import sys
 from pathlib import Path

@@ -48,7 +48,7 @@ class Database:
             version = formats.format_of(sql, self.path)
             if version == formats.EMPTY:
                 with closing(sqlite3.connect(":memory:")) as blank:
-                    formats.upgrade(blank, version)
+                    formats.create(blank)
                     yield blank
             else:
                 formats.view_as_current(sql, version)

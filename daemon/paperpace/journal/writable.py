@@ -37,7 +37,10 @@ class WritableDatabase:
             _prepare(self._sql)
             self._files, self._stamp = self._identities(), stamp(self.path)
             self._mode = self.path.stat().st_mode
-            if version < formats.FORMAT_VERSION:
+            if version == formats.EMPTY:
+                with self.transaction() as sql:
+                    formats.create(sql)
+            elif version < formats.FORMAT_VERSION:
                 self._upgrade(version)
             on_failure.pop_all()
 
@@ -71,24 +74,26 @@ class WritableDatabase:
             self._keep_in_place()
 
     def _upgrade(self, version: int) -> None:
-        backup = self._back_up(version) if version != formats.EMPTY else None
         try:
+            backup = self._back_up(version)
             with self.transaction() as sql:
                 formats.upgrade(sql, version)
         except UnavailableError as error:
-            raise UnavailableError(f"{error}. It is unchanged, and needs an upgrade") from None
-        if backup:
+            raise UnavailableError(
+                f"{error}. It is unchanged; its upgrade needs free space of four times its size"
+            ) from None
+        with suppress(sqlite3.OperationalError):  # With no room now, a later commit does it.
             self._sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # Until then old pages remain.
-            self._stamp = stamp(self.path)
-            log.warning(
-                f"upgraded the journal to format {formats.FORMAT_VERSION}; the backup still holds "
-                "any secret arguments of plug-ins, so delete it when you no longer need it",
-                backup=str(backup.parent),
-            )
+        self._stamp = stamp(self.path)
+        log.warning(
+            f"upgraded the journal to format {formats.FORMAT_VERSION}; the backup still holds "
+            "any secret arguments of plug-ins, so delete it when you no longer need it",
+            backup=str(backup.parent),
+        )
 
     def _back_up(self, version: int) -> Path:
         log.info(f"backing up the journal, to upgrade it from format {version}")
-        with drafted(self._folder) as draft:
+        with explained(self.path), drafted(self._folder) as draft:
             self._sql.execute("VACUUM INTO ?", (str(draft),))
             return install_aside(draft, f"backup-format-{version}")
 

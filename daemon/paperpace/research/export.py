@@ -1,6 +1,7 @@
 """A run as one wide table, which is also a bar file that `replay` reads; and its forward trades."""
 
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, starmap
 from pathlib import Path
@@ -10,7 +11,7 @@ import numpy as np
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from paperpace.errors import InputError
+from paperpace.errors import FatalError, InputError
 from paperpace.files import Destination, head
 from paperpace.results import NO_TRACE, PER_BAR, Run
 from paperpace_strategies.experiment import Trace
@@ -73,7 +74,7 @@ class TableFile:
     def _write(self, pieces: Iterator[pl.DataFrame]) -> None:
         """There must be at least one. Only a few are in memory at a time."""
         if not self._destination:
-            _write_csv(pieces, sys.stdout.buffer)
+            _print_csv(pieces)
             return
         path = self._destination.path
         with self._destination.writing() as file:
@@ -81,20 +82,45 @@ class TableFile:
         print(f"Wrote {path}", file=sys.stderr)
 
 
-def _write_csv(pieces: Iterable[pl.DataFrame], file: BinaryIO) -> None:
+def _write_csv(pieces: Iterator[pl.DataFrame], file: BinaryIO) -> None:
     for number, piece in enumerate(pieces):
         piece.write_csv(file, include_header=not number)
 
 
 def _write_parquet(pieces: Iterator[pl.DataFrame], file: BinaryIO) -> None:
-    first = next(pieces)
-    register_io_source(lambda *_: chain([first], pieces), schema=first.schema).sink_parquet(file)
+    """polars fetches pieces on a thread, which aborts the process if it is still at it on exit."""
+    first, turn, ended = next(pieces), threading.Lock(), threading.Event()
+
+    def fetch() -> pl.DataFrame | None:
+        with turn:
+            return None if ended.is_set() else next(pieces, None)
+
+    def source(*_: object) -> Iterator[pl.DataFrame]:
+        yield first
+        while (piece := fetch()) is not None:
+            yield piece
+
+    try:
+        register_io_source(source, schema=first.schema).sink_parquet(file)
+    except pl.exceptions.ComputeError as error:  # This is how it reports a full disk.
+        raise OSError(str(error).rpartition("error: ")[2]) from None
+    finally:
+        ended.set()
+        with turn:
+            pass
 
 
-_WRITERS: dict[str, Callable[[Iterator[pl.DataFrame], BinaryIO], None]] = {
-    ".csv": _write_csv,
-    ".parquet": _write_parquet,
-}
+_WRITERS = {".csv": _write_csv, ".parquet": _write_parquet}
+
+
+def _print_csv(pieces: Iterable[pl.DataFrame]) -> None:
+    try:
+        for number, piece in enumerate(pieces):
+            print(piece.write_csv(include_header=not number), end="", flush=True)
+    except BrokenPipeError:  # As after `| head`, on which the command line ends quietly.
+        raise
+    except OSError as error:
+        raise FatalError(f"cannot write to stdout: {error.strerror}") from None
 
 
 def _is_export(path: Path) -> bool:

@@ -42,14 +42,16 @@ def format_of(sql: sqlite3.Connection, path: Path) -> int:
     return int(version) if tables else EMPTY
 
 
+def create(sql: sqlite3.Connection) -> None:
+    run_script(sql, f"{FORMAT_VERSION}.sql")
+    sql.execute(f"PRAGMA application_id = {int.from_bytes(APPLICATION_ID)}")
+    sql.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+
 def upgrade(sql: sqlite3.Connection, version: int) -> None:
     """Bring the file from this format to the current one."""
-    if version == EMPTY:
-        run_script(sql, f"{FORMAT_VERSION}.sql")
-        sql.execute(f"PRAGMA application_id = {int.from_bytes(APPLICATION_ID)}")
-    else:
-        for step in _STEPS[version - 1 :]:
-            step.upgrade(sql)
+    for step in _STEPS[version - 1 :]:
+        step.upgrade(sql)
     sql.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
 
