@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -74,6 +76,14 @@ async def test_the_journal_is_kept_until_the_folder_can_be_made_again(data):
     assert (notes(data), len(stored_run(data).bars)) == ({"waiting"}, 400)
 
 
+def test_at_a_stop_it_is_saved_elsewhere_if_the_folder_cannot_be_made(data, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(data.parent))
+    with pytest.raises(FatalError, match="is saved as") as failure, writing(data):  # noqa: PT012
+        shutil.rmtree(data)
+        data.write_text("in the way")
+    assert len(stored_run(Path(str(failure.value).split()[-1]).parent).bars) == 400
+
+
 @pytest.mark.parametrize("whole_folder", [True, False])
 async def test_another_journal_in_its_place_is_left_alone_and_both_are_kept(data, whole_folder):
     other = data.with_name("other")
@@ -85,7 +95,7 @@ async def test_another_journal_in_its_place_is_left_alone_and_both_are_kept(data
             other.rename(data)
         else:
             (other / "journal.sqlite").replace(data / "journal.sqlite")
-        with pytest.raises(FatalError, match=r"was replaced .* saved in .*data/displaced"):
+        with pytest.raises(FatalError, match=r"was replaced .* is in .*data/displaced"):
             await note(writer, "during")
 
     assert (notes(data), len(stored_run(data).bars)) == (set(), 50)

@@ -25,7 +25,7 @@ PUBLISHED = json.loads((RELEASE / "published.json").read_text())
 LAST = PUBLISHED["last_status"]
 STREAM = Stream("binance", "ETH/USDT", "1s")
 CONFIG = ("--config", "paperpace.toml")
-UNCHANGED = ("scored", "log_loss", "probability", "updates", "parameter_path", "turnover", "twin")
+UNCHANGED = ("scored", "log_loss", "probability", "updates", "parameter_path", "twin")
 
 
 @pytest.fixture

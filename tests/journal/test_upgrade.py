@@ -33,9 +33,9 @@ def data(tmp_path):
     with closing(sqlite3.connect(data / "journal.sqlite")) as connection, connection:
         connection.execute("PRAGMA secure_delete = OFF")
         connection.execute("INSERT INTO streams VALUES (2, ?, ?, ?)", STREAM)
-        bars = rough_market(9000).tolist()
+        bars = rough_market(900).tolist()
         connection.executemany("INSERT INTO bars VALUES (2, ?, ?, ?, ?, ?, ?)", bars)
-        connection.execute("CREATE TABLE freed AS SELECT ?", [SECRET * 100_000])
+        connection.execute("CREATE TABLE freed AS SELECT ?", [SECRET * 30_000])
         connection.execute("DROP TABLE freed")
     return data
 

@@ -2,6 +2,7 @@
 
 import filecmp
 import os
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -13,13 +14,14 @@ _PRIVATE_FILE, _PRIVATE_FOLDER = 0o600, 0o700
 
 
 @contextmanager
-def drafted(folder: Path) -> Iterator[Path]:
-    """Give an empty file that only its owner can read. It takes the place of an abandoned one."""
+def copied(sql: sqlite3.Connection, folder: Path) -> Iterator[Path]:
+    """Give a draft that only its owner can read. It takes the place of an abandoned one."""
     folder.mkdir(parents=True, exist_ok=True)
     draft = folder.absolute() / _DRAFT_NAME
     _remove(draft)
     draft.touch(_PRIVATE_FILE)
     try:
+        sql.execute("VACUUM INTO ?", (str(draft),))
         yield draft
     finally:
         _remove(draft)

@@ -1,13 +1,14 @@
 """Reading the journal's file, of any format up to the current one, with nothing written."""
 
 import sqlite3
+import stat
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from paperpace.errors import InputError
 from paperpace.journal import formats
-from paperpace.journal.copies import FILE_NAME, drafted, install
+from paperpace.journal.copies import FILE_NAME, copied, install
 from paperpace.journal.errors import DamagedError, UnavailableError, explained
 
 __all__ = ["FILE_NAME", "Database", "check_pages", "connect", "stamp"]
@@ -20,7 +21,7 @@ def connect(path: Path, options: str) -> sqlite3.Connection:
 
 def stamp(path: Path) -> tuple[int, int]:
     """A file's size, and when it was last written to. Both are 0 if there is none."""
-    with suppress(FileNotFoundError):
+    with suppress(FileNotFoundError, NotADirectoryError):
         found = path.stat()
         return found.st_size, found.st_mtime_ns
     return 0, 0
@@ -62,13 +63,13 @@ class Database:
         """The copy keeps the format and the permissions of the file."""
         if any(folder.glob(f"{FILE_NAME}*")):
             raise InputError(f"{folder} already holds a journal; choose another folder")
-        with explained(folder / FILE_NAME), drafted(folder) as draft:
-            with self._connection() as sql:
+        with ExitStack() as drafts:
+            with self._connection() as sql, explained(folder / FILE_NAME, source=self.path):
                 formats.format_of(sql, self.path)
-                with explained(folder / FILE_NAME, source=self.path):
-                    sql.execute("VACUUM INTO ?", (str(draft),))
-            draft.chmod(self.path.stat().st_mode | 0o600)
-            return install(draft, folder)
+                draft = drafts.enter_context(copied(sql, folder))
+            with explained(folder / FILE_NAME):
+                draft.chmod(self.path.stat().st_mode | stat.S_IRUSR | stat.S_IWUSR)
+                return install(draft, folder)
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:

@@ -11,7 +11,7 @@ from paperpace.errors import InputError
 from paperpace.journal import tables
 from paperpace.journal.database import FILE_NAME, Database
 from paperpace.journal.errors import DamagedError
-from paperpace.journal.lock import is_locked
+from paperpace.journal.folder import is_held
 from paperpace.journal.summary import stored_summary
 from paperpace.journal.tables import IN_USE, Checkpoint, Tables
 from paperpace.results import Run
@@ -136,7 +136,7 @@ class Reader:
             return tables.notes(sql)
 
     def daemon_is_running(self) -> bool:
-        return is_locked(self.folder)
+        return is_held(self.folder)
 
     @contextmanager
     def _reading(self, stream: Stream) -> Iterator[tuple[Tables, Checkpoint]]:
