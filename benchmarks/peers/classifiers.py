@@ -71,8 +71,8 @@ PEERS = {
         "LightGBM",
         partial(refitted, partial(LGBMClassifier, n_jobs=1, verbose=-1)),
         {
-            "num_leaves": (4, 8, 16),
-            "reg_lambda": (1_000, 4_000),
+            "num_leaves": (8, 16, 32),
+            "reg_lambda": (1_000, 3_000),
             "learning_rate": (0.06,),
             "colsample_bytree": (0.3,),
             "max_bin": (31,),

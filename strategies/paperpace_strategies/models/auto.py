@@ -15,7 +15,7 @@ from paperpace_strategies.plan.table import SettingsTable
 
 _FILTERS = len(MEMORIES)
 _COIN = 0.25
-"""The coin's first weight. On any bars, the mixture loses little more than ln 4 to it in all."""
+"""The coin's first weight. The mixture loses at most ln 4 to it in all, and `_SHARED` a bar."""
 _FIRST_WEIGHTS = np.array([[(1 - _COIN) / _FILTERS] * _FILTERS + [_COIN]])
 _SHARED = 1e-5
 """The part of all weight that is shared out after each step, so that no filter is out for good."""
@@ -72,12 +72,12 @@ class Auto(Model[SettingsTable]):
         self.step_through(samples, 1.0)
 
     def _learn(self, samples: Samples, evidence: float, gains: Floats) -> Learned:
-        """Each sample counts as `evidence` samples. `gains` totals each filter's over a coin."""
+        """Each sample counts as `evidence` samples. `gains` totals the filters' advantages."""
         targets, self._usual_move = _targets(samples.moves, self._usual_move, self._steps)
         updated = np.flatnonzero(targets)
         path = np.empty((len(updated), len(self.parameters)))
         self._means, self._covariance = aligned(self._means), aligned(self._covariance)
-        spread = aligned(np.empty_like(self._means))
+        spread = aligned(np.empty_like(self._means))  # Room for `predict` to work in.
         state = self._means, self._covariance, spread, self._weights, gains
         forecasts = _mix(*state, self._steps, samples.features, targets, evidence, path)
         self._steps += len(updated)
@@ -112,8 +112,8 @@ def _mix(
     path: Floats,
 ) -> Floats:
     """Give the forecast before each sample, and fill in the parameters after each step."""
-    forecasts, u, taken = np.empty(len(targets)), np.ones(len(means)), 0
-    odds = np.empty((1, LANES))
+    forecasts, taken = np.empty(len(targets)), 0
+    u, odds = np.ones(len(means)), np.empty((1, LANES))
     for i in range(len(targets)):
         for j in range(len(u) - 1):
             u[j] = features[i, j]
