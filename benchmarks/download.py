@@ -3,6 +3,7 @@
 python benchmarks/download.py
 """
 
+import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,6 +13,9 @@ import ccxt
 import rig
 from measure import PAPERPACE, cost, heading, row
 from paperpace.stream import Stream
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from parts.venues import VENUES
 
 DOWNLOADS = [  # With the number of bars, and the most that a page can hold.
     (Stream("binance", "ETH/USDT", "1m"), 200_000, 1000),
@@ -52,7 +56,7 @@ def main():
     for stream, count, limit in DOWNLOADS:
         market = rig.markets([stream], count + 1)
         start, end = market[stream]["time"][[0, count]].tolist()
-        with rig.exchange(market, latency=0.2) as url:
+        with rig.exchange(market, latency=0.2, venues=VENUES) as url:
             ours, loop = (
                 download(url, stream, start, end),
                 ccxt_loop(url, stream, start, end, limit),

@@ -5,7 +5,7 @@ from email.utils import formatdate
 import pytest
 
 from paperpace.config.settings import ExchangeSettings
-from paperpace.errors import InputError
+from paperpace.errors import FatalError, InputError
 from paperpace.exchange.capacity import never_live, overload
 from paperpace.exchange.client import Exchange
 from paperpace.exchange.errors import FeedError
@@ -81,7 +81,9 @@ async def test_a_closed_port_is_reported_with_its_reason():
     port = free_port()
     settings = ExchangeSettings(base_url=f"http://127.0.0.1:{port}")
     exchange = Exchange("binanceusdm", settings, SimulatedClock(NOW))
-    with pytest.raises(FeedError, match=f"cannot be reached .*127.0.0.1:{port}"):
+    with pytest.raises(
+        FeedError, match=rf"cannot be reached \(127.0.0.1:{port}: connection refused\)$"
+    ):
         await exchange.check_symbol(STREAM.symbol)
     await exchange.close()
 
@@ -174,3 +176,40 @@ def test_bars_shorter_than_the_settle_delay_are_warned_of(settle, warned):
     exchange = Exchange("binance", ExchangeSettings(settle_seconds=settle), SimulatedClock(NOW))
     stream = STREAM._replace(exchange="binance", timeframe="1s")
     assert bool(never_live(exchange, [STREAM, stream])) is warned
+
+
+@pytest.mark.parametrize(("status", "most"), [(200, 1), (404, 1), (503, 301)])
+async def test_retry_after_on_a_reply_that_is_no_refusal_stops_nothing_for_long(status, most):
+    simulation = Simulation(market(20), NOW)
+    await failure(simulation, page(status, retry_after="86400"))
+    assert simulation.clock.elapsed < most
+
+
+@pytest.mark.parametrize("hook", ["throttle", "on_rest_response"])
+async def test_a_ccxt_that_goes_past_a_hook_fails_at_its_first_request(hook):
+    async def no_wait(cost):
+        pass
+
+    async with Simulation(market(20), NOW).connected() as exchange:
+        bypass = no_wait if hook == "throttle" else lambda *reply: reply[5]
+        setattr(exchange.transport.client, hook, bypass)
+        with pytest.raises(FatalError, match=f"ccxt does not call {hook}, "):
+            await exchange.check_symbol(STREAM.symbol)
+
+
+@pytest.mark.parametrize(
+    ("name", "parent"),
+    [("binanceus", "binanceusdm"), ("okxus", "okx"), ("myokx", "okx"), ("bybiteu", "bybit")],
+)
+def test_a_regional_exchange_has_its_parents_quirks(name, parent):
+    ours, theirs = (Exchange(n, ExchangeSettings(), SimulatedClock(NOW)) for n in (name, parent))
+    assert (ours.quirks, ours.patience) == (theirs.quirks, 300_000)
+
+
+@pytest.mark.parametrize(
+    ("name", "fit", "too_many"), [("hyperliquid", 50, 61), ("bitfinex", 25, 31)]
+)
+def test_limits_that_ccxt_overstates_are_known(name, fit, too_many):
+    exchange = Exchange(name, ExchangeSettings(), SimulatedClock(NOW))
+    streams = [Stream(name, f"A{n}/USD", "1m") for n in range(too_many)]
+    assert (overload(exchange, streams[:fit]), bool(overload(exchange, streams))) == (None, True)

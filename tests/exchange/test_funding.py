@@ -6,11 +6,11 @@ from paperpace.demo.faults import Fault
 from paperpace.exchange.errors import FeedError
 from parts.faults import FAULTS
 from parts.markets import MINUTE, market
-from parts.simulation import STREAM, STREAMS, Simulation, in_turn, on
+from parts.simulation import FURTHER_STREAMS, STREAM, STREAMS, Simulation, in_turn, on
 
 HOUR = 60 * MINUTE
 START = 472_000 * HOUR
-PERPETUALS = [stream for stream in STREAMS if ":" in stream.symbol]
+PERPETUALS = [stream for stream in STREAMS + FURTHER_STREAMS if ":" in stream.symbol]
 TIMES = [START + 8 * HOUR * n for n in range(150)] + [START + HOUR * n for n in range(1200, 1400)]
 RATES = [(time, (n % 7 - 3) / 10_000) for n, time in enumerate(TIMES)]
 

@@ -7,7 +7,7 @@ from paperpace.exchange.errors import FeedError
 from paperpace.exchange.quotes import Quote, QuoteFault
 from parts.faults import FAULTS, QUOTE_FAULTS
 from parts.markets import MINUTE, START, market
-from parts.simulation import STREAM, STREAMS, Simulation, in_turn, on
+from parts.simulation import FURTHER_STREAMS, STREAM, STREAMS, Simulation, in_turn, on
 
 BARS = market(40)
 NOW = START + 10 * MINUTE + 20_000
@@ -35,6 +35,15 @@ async def test_callers_share_one_request_where_the_venue_allows(stream):
     assert [quote[:2] for quote in quotes] == [(n + 1, 9) for n in range(5)]
     assert quotes[-1].time == pytest.approx(simulation.clock.true_now(), abs=1000)
     assert len(simulation.times_asked("quotes")) == (5 if stream == COINBASE else 1)
+
+
+@on(FURTHER_STREAMS)
+async def test_the_further_venues_give_quotes_too(stream):
+    simulation = Simulation(BARS, NOW, stream)
+    simulation.stand_in.quote = lambda *_: (99.5, 100.5)
+    async with simulation.connected() as exchange:
+        await ready(exchange, stream)
+        assert (await exchange.fetch_quote(stream.symbol))[:2] == (99.5, 100.5)
 
 
 async def test_a_caller_never_gets_the_reply_to_a_request_that_was_already_sent():

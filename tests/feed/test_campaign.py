@@ -6,17 +6,18 @@ from collections import Counter
 from contextlib import closing
 
 import numpy as np
-from paperpace.live.workers import Workers
 
-from paperpace.config.settings import Settings
+from paperpace.config.settings import StreamPlan
 from paperpace.demo.faults import Fault
+from paperpace.demo.venue import Listing
 from paperpace.journal.reader import Reader
 from paperpace.journal.writer import writing
 from paperpace.live.committer import Committer
 from paperpace.live.runner import Runner, Shared
+from paperpace.live.threads import LearnerThreads
 from paperpace.research.verify import difference
 from paperpace.status import Board
-from parts.faults import FAULTS, page
+from parts.faults import FAULTS, QUOTE_FAULTS, page, scaled, without
 from parts.markets import MINUTE, market, replayed
 from parts.simulation import STREAMS, Simulation, on
 
@@ -46,9 +47,11 @@ class Campaign:
         self.expected = np.delete(bars, [*absent, *invalid])
         self.revised, self.struck = set(), Counter()
         self._revise_at = sorted(dice.sample(times[PAST : COUNT - 300], REVISIONS))
-        self._lasting, self._lasts_until = None, 0
+        self._lasting, self._lasts_until = self._time_fault, self._time_fault_until = None, 0
         self._simulation = Simulation(np.delete(bars, [*absent]), times[PAST] + 20_000, stream)
         self._simulation.faults = dict.fromkeys(["markets", "time", "bars"], self._fault)
+        troubles = [*QUOTE_FAULTS.values(), page(503), *[None] * 20]
+        self._simulation.faults["quotes"] = lambda _: dice.choice(troubles)
         self._clock = self._simulation.clock
         self._clock.host_error = dice.choice([-400, 400])
         self._deck = []
@@ -73,19 +76,24 @@ class Campaign:
                 del self._revise_at[0]
 
         board.listeners.append(on_status)
-        settings = Settings(history="1d")
+        plan = StreamPlan(history="1d")
         async with self._simulation.connected() as exchange:
-            with writing(self._folder) as writer, closing(Workers()) as workers:
+            with writing(self._folder) as writer, closing(LearnerThreads()) as threads:
                 journal = Committer(writer, board, self._clock)
-                shared = Shared(settings, board, self._clock, journal, workers)
+                runner = Runner(
+                    self._stream, plan, exchange, Shared(board, self._clock, journal, threads)
+                )
+                runner._commit = self._clock.watching(runner._commit)  # It takes no time.
                 async with asyncio.timeout(300), asyncio.TaskGroup() as tasks:
-                    task = tasks.create_task(Runner(self._stream, exchange, shared).run())
+                    task = tasks.create_task(runner.run())
                     await done.wait()
                     task.cancel()
 
     def _fault(self, call):
         self._simulation.calls.clear()
         fault = Fault()
+        if call.endpoint == "time" and call.now < self._time_fault_until:
+            return self._time_fault(call)
         if call.now < self._lasts_until:
             fault = self._lasting(call)
         elif self._dice.random() < 0.1:
@@ -119,8 +127,32 @@ class Campaign:
     def _missing_row(self, call):
         return Fault(rows=lambda rows: rows[:-2] + rows[-1:])
 
+    def _lasting_hole(self, call):
+        lacking = without(*(time for time in self._times if 0 < call.now - time < 100 * MINUTE))
+        self._lasting, self._lasts_until = lambda _: lacking, call.now + 25_000
+
+    def _time_ahead(self, call):
+        self._spoil_time(lambda _: Fault(age=-10 * MINUTE))
+
+    def _cached_time(self, call):
+        self._spoil_time(lambda later: Fault(age=later.now - call.now))
+
+    def _spoil_time(self, fault):
+        self._time_fault, self._time_fault_until = fault, self._clock.true_now() + 12 * MINUTE
+
+    def _wrong_prices(self, call):
+        return scaled(1000, self._dice.choice([0, call.now - 2 * MINUTE]))
+
+    def _unlisted(self, call):
+        return Fault(listings=lambda _: [Listing.of("BTC/USDT"), Listing.of("BTC/USDT:USDT")])
+
+    def _idle_retry_after(self, call):
+        return page(200, "{}", retry_after="86400")
+
 
 KINDS = [*FAULTS, "slow_reply", "clock_step", "suspend", "outage", "frozen_cache", "missing_row"]
+KINDS += ["lasting_hole", "time_ahead", "cached_time", "wrong_prices", "unlisted"]
+KINDS += ["idle_retry_after"]
 
 
 async def assert_survives(stream, folder, seed):

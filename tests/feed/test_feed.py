@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from paperpace.demo.faults import Fault
-from paperpace.exchange import quirks as venues
 from paperpace.feed.feed import Feed
 from paperpace.times import DAY
 from parts.faults import FAULTS, altered, page, without
@@ -276,13 +275,3 @@ async def test_a_restart_beyond_the_venues_reach_says_how_many_bars_are_lost(log
     assert [line["event"].split(",")[0] for line in logs] == [
         f"{2281 - 16} bars are beyond the exchange's reach"
     ]
-
-
-async def test_a_venue_that_refuses_to_reach_far_back_is_not_asked_to(monkeypatch):
-    monkeypatch.setitem(venues._QUIRKS, "binanceusdm", venues.Quirks(depth=500))
-    simulation = Simulation(BARS, NOW)
-    simulation.faults["bars"] = lambda call: (
-        page(400) if int(call.request.query["startTime"]) < call.now - 510 * MINUTE else None
-    )
-    taken = await simulation.run(through=TIME[3001], taken=BARS[:16])
-    assert (taken.tolist(), simulation.errors) == (BARS[2501:3002].tolist(), {})

@@ -3,6 +3,7 @@
 from aiohttp import web
 
 from paperpace.demo.faults import Fault
+from paperpace.demo.venue import BarRow
 from paperpace.times import DAY
 
 
@@ -18,6 +19,16 @@ def without(*times):
 def altered(changes):
     """Change the bars that open at these times: revise them, or make them invalid."""
     return Fault(rows=lambda rows: [changes[r.time](r) if r.time in changes else r for r in rows])
+
+
+def scaled(factor, since=0):
+    """Restate the prices of the bars that open from a time on."""
+
+    def change(row):
+        prices = (repr(float(price) * factor) for price in row.prices)
+        return BarRow(row.time, *prices, row.volume) if row.time >= since else row
+
+    return _each(change)
 
 
 def _each(change):
@@ -65,6 +76,9 @@ FAULTS = {
     "row from the future": Fault(age=25_000, rows=_with_a_later_row),
 }
 """Faults that may strike any one reply. None of them may cost a bar or change one."""
+
+DELISTED = Fault(listings=lambda listings: [m._replace(active=False) for m in listings])
+"""Only on Binance."""
 
 QUOTE_FAULTS = {
     "missing": FAULTS["no rows"],

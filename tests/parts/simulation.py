@@ -10,12 +10,12 @@ import pytest
 from paperpace.clock import Clock
 from paperpace.config.settings import ExchangeSettings
 from paperpace.demo.faults import Fault
-from paperpace.demo.stand_in import StandIn
 from paperpace.exchange.client import Exchange
 from paperpace.feed.feed import Feed
 from paperpace.stream import Stream
 from paperpace_strategies.features.bars import NO_BARS, joined
 from parts.venues import VENUES
+from parts.venues.hyperliquid import StandInThatReadsPosts
 
 STREAM = Stream("binanceusdm", "ETH/USDT:USDT", "1m")
 STREAMS = [
@@ -25,6 +25,14 @@ STREAMS = [
     Stream("bybit", "ETH/USDT:USDT", "1m"),
     Stream("kraken", "ETH/USD", "1m"),
     Stream("coinbase", "ETH/USD", "1m"),
+]
+FURTHER_STREAMS = [
+    *(
+        Stream(name, symbol, "1m")
+        for name in ("bitget", "gate", "htx", "kucoin", "mexc")
+        for symbol in ("ETH/USDT", "ETH/USDT:USDT")
+    ),
+    Stream("hyperliquid", "ETH/USDC:USDC", "1m"),
 ]
 DEEP_STREAMS = [stream for stream in STREAMS if stream.exchange != "kraken"]
 
@@ -61,10 +69,10 @@ class SimulatedClock(Clock):
         await alarm
 
     def watching(self, fetch):
-        async def watched(*request):
+        async def watched(*request, **options):
             self._in_flight += 1
             try:
-                return await fetch(*request)
+                return await fetch(*request, **options)
             finally:
                 self._in_flight -= 1
                 self._look_soon()
@@ -96,16 +104,20 @@ class SimulatedClock(Clock):
 
 
 class Simulation:
-    """Set `faults[endpoint]` to a fault, or to a function that chooses one for each call."""
+    """Set `faults[endpoint]` to a fault, or to a function that chooses one for each call.
+
+    The `others` have the same bars, unless they are a dictionary that gives each its own.
+    """
 
     def __init__(self, bars, now, stream=STREAM, others=(), **settings):
         self.clock = SimulatedClock(int(now))
         self.faults = {}
         self.calls = []
         self.taken = self.revised = NO_BARS
-        self.delays = []
+        self.delays, self.feeds, self.lacks = [], {}, []
         self._stream, self._settings = stream, settings
-        self.stand_in = StandIn(dict.fromkeys([stream, *others], bars), self.clock.true_now, VENUES)
+        markets = dict.fromkeys([stream, *others], bars) | (others if type(others) is dict else {})
+        self.stand_in = StandInThatReadsPosts(markets, self.clock.true_now, VENUES)
         self.stand_in.fault = self._fault
 
     @asynccontextmanager
@@ -115,6 +127,7 @@ class Simulation:
             self.exchange = Exchange(self._stream.exchange, settings, self.clock)
             client = self.exchange._client
             client.fetch, client.timeout_on_exit = self.clock.watching(client.fetch), 0
+            client.has = client.has | dict.fromkeys(self.lacks, False)
             client.ssl_context = False  # Loading the certificates would take most of a test's time.
             try:
                 yield self.exchange
@@ -139,8 +152,10 @@ class Simulation:
         delays = {stream: [] for stream in streams}
 
         async def follow(stream):
-            async for bars, *_ in Feed(self.exchange, stream, self.clock).batches(5, 0):
+            self.feeds[stream] = Feed(self.exchange, stream, self.clock)
+            async for bars, *_ in self.feeds[stream].batches(5, 0):
                 if len(bars):
+                    self.taken = joined(self.taken, bars)
                     delays[stream].append(self.delay(bars))
 
         async with self.connected(), asyncio.timeout(120), asyncio.TaskGroup() as group:

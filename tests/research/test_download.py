@@ -11,9 +11,9 @@ from paperpace.demo.faults import Fault
 from paperpace.demo.stand_in import StandIn
 from paperpace.errors import FatalError, InputError
 from paperpace.research.download import Download
-from paperpace.times import format_time
+from paperpace.times import DAY, format_time
 from paperpace_strategies.features.bars import BAR
-from parts.faults import FAULTS, altered, page
+from parts.faults import FAULTS, altered, page, scaled
 from parts.machine import until
 from parts.markets import MINUTE, csv_text, market
 from parts.process import running
@@ -31,11 +31,13 @@ def file(tmp_path):
     return tmp_path / "bars [1].csv"
 
 
-async def download(file, since, until=None, stream=STREAM, bars=BARS, now=NOW, fault=None):
+async def download(
+    file, since, until=None, stream=STREAM, bars=BARS, now=NOW, fault=None, force=False
+):
     simulation = Simulation(bars, now, stream)
     simulation.faults["bars"] = fault
     async with simulation.connected() as exchange, asyncio.timeout(60):
-        await Download(exchange, stream, file, simulation.clock).run(since, until)
+        await Download(exchange, stream, file, simulation.clock).run(since, until, force=force)
     return simulation
 
 
@@ -90,18 +92,14 @@ async def test_gaps_and_faults_change_nothing(file, stream, seed):
 
 
 async def test_pages_are_asked_for_ahead_and_none_twice(file):
-    in_flight = [0]
+    next_is_asked = asyncio.Event()
+    faults = in_turn(
+        None, None, Fault(delay=next_is_asked.wait), Fault(rows=lambda r: next_is_asked.set() or r)
+    )
 
-    async def overlap():
-        in_flight.append(in_flight[-1] + 1)
-        for _ in range(20):
-            await asyncio.sleep(0)
-        in_flight.append(in_flight[-1] - 1)
+    simulation = await download(file, TIME[0], TIME[4900], STREAMS[0], fault=faults)
 
-    binance = STREAMS[0]
-    simulation = await download(file, TIME[0], TIME[4900], binance, fault=Fault(delay=overlap))
-
-    assert max(in_flight) > 1
+    assert not simulation.errors
     assert len(simulation.times_asked("bars")) == 5
 
 
@@ -180,10 +178,10 @@ async def test_an_existing_file_keeps_a_bar_that_was_revised_since(file, logs):
     ("text", "cause"),
     [
         (csv_text(market(100, seed=1)), "not those that the exchange gives"),
-        (csv_text(market(100, period=5 * MINUTE)), "not those that the exchange gives"),
-        (csv_text(BARS[:100]).replace("\n", ",note\n"), "not a plain file of bars"),
-        (csv_text(BARS[:100]).replace("000,", ","), "not a plain file of bars"),
-        ("my notes\n", "not a plain file of bars"),
+        (csv_text(market(100, period=5 * MINUTE)), "it has 100 bars of 5m"),
+        (csv_text(BARS[:100]).replace("\n", ",note\n"), "--force"),
+        (csv_text(BARS[:100]).replace("000,", ","), "not Unix milliseconds"),
+        ("my notes\n", "--force"),
     ],
     ids=["market", "timeframe", "extra column", "seconds", "text"],
 )
@@ -192,6 +190,26 @@ async def test_an_existing_file_of_anything_else_is_left_alone(file, text, cause
     with pytest.raises(InputError, match=cause):
         await download(file, TIME[0])
     assert (file.read_text(), list(file.parent.iterdir())) == (text, [file])
+    await download(file, TIME[4990], force=True)
+    assert saved(file) == BARS[4990:5000].tolist()
+
+
+@pytest.mark.parametrize("shifted", [slice(100, 250), slice(0, 150), slice(398, 400)])
+async def test_stored_times_that_follow_daylight_saving_stay_as_they_are(file, shifted):
+    bars = market(460, period=DAY, start=19_000 * DAY)
+    stored = bars[20:420].copy()
+    stored["time"][shifted] -= 60 * MINUTE
+    file.write_text(csv_text(stored))
+    stream = STREAM._replace(timeframe="1d")
+    await download(file, 19_000 * DAY, None, stream, bars, now=bars["time"][450] + MINUTE)
+    assert saved(file)[-430:] == [*stored.tolist(), *bars[420:450].tolist()]
+    assert saved(file)[:19] == bars[:19].tolist()
+
+
+async def test_a_jump_in_the_price_is_saved_and_warned_of(file, logs):
+    await download(file, TIME[4000], fault=scaled(1000, TIME[4500]))
+    assert len(saved(file)) == 1000
+    assert [format_time(TIME[4500]) in line["event"] for line in logs] == [True]
 
 
 @pytest.mark.parametrize("suffix", [".parquet", ".csv.xz"])
@@ -222,7 +240,7 @@ async def test_an_existing_file_is_untouched_by_a_failure(file):
 
 
 async def test_a_file_that_appears_meanwhile_is_not_overwritten(file):
-    with pytest.raises(InputError, match="changed during the download"):
+    with pytest.raises(InputError, match="--force"):
         await download(file, TIME[4000], fault=lambda _: file.write_text("mine") and None)
     assert file.read_text() == "mine"
 

@@ -1,15 +1,16 @@
 """`paperpace download`"""
 
 import sys
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from paperpace.cli.options import Config, Exchange
+from paperpace.cli.writing import Force
 from paperpace.errors import InputError
-from paperpace.times import SECOND, parse_duration
+from paperpace.progress import progress_bar
+from paperpace.research.moments import parse_moment
 
 if TYPE_CHECKING:
     from paperpace.bar_files import Series
@@ -38,6 +39,7 @@ def download(
         str | None, Option(metavar="WHEN", help="Only bars that open before.", show_default="now")
     ] = None,
     config: Config = None,
+    force: Force = False,
 ) -> None:
     """Save an exchange's closed bars as plain CSV. Run it again to resume, or to add newer bars."""
     import asyncio
@@ -45,7 +47,7 @@ def download(
     from paperpace import logs
     from paperpace.config.sources import load
 
-    start, end = _moment("--since", since), _moment("--until", until)
+    start, end = parse_moment("--since", since), parse_moment("--until", until)
     settings = load(
         config, stream_flags={"exchange": exchange, "symbols": symbol, "timeframes": timeframe}
     )
@@ -55,52 +57,19 @@ def download(
             "give one each of --exchange, --symbol and --timeframe"
         )
     logs.configure()
-    series = asyncio.run(_with_progress(settings, output, start, end))
+    series = asyncio.run(_download(settings, output, start, end, force))
     print(f"{output}: {series.described()}", file=sys.stderr)
 
 
-async def _with_progress(
-    settings: "Settings", output: Path, since: int | None, until: int | None
+async def _download(
+    settings: "Settings", output: Path, since: int | None, until: int | None, force: bool
 ) -> "Series":
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
-
     from paperpace.clock import Clock
     from paperpace.exchange.opening import exchanges_for
     from paperpace.research.download import Download
 
-    (stream,), clock, stderr = settings.each_stream(), Clock(), Console(stderr=True)
+    (stream,), clock = settings.each_stream(), Clock()
     async with exchanges_for(settings, clock) as exchanges:
-        with Progress(console=stderr, transient=True, disable=not stderr.is_terminal) as progress:
-            task = progress.add_task(escape(str(stream)), total=None)
-
-            def show(done: int, total: int) -> None:
-                progress.update(task, completed=done, total=total)
-
+        with progress_bar(str(stream)) as show:
             job = Download(exchanges[stream.exchange], stream, output, clock, show)
-            return await job.run(since, until)
-
-
-def _moment(flag: str, text: str | None) -> int | None:
-    """Unix milliseconds, or a negative number for so long ago.
-
-    >>> _moment("--since", "2024-01-01T01:00+01:00"), _moment("--since", "2h")
-    (1704067200000, -7200000)
-    """
-    if text is None:
-        return None
-    text = text.strip()
-    try:
-        if text[-1:] in tuple("smhdwyM"):
-            return -max(parse_duration(text), 1)
-        if text.isdecimal() and len(text) == len("1704067200000"):
-            return int(text)
-        moment = datetime.fromisoformat(text)
-        moment = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
-        return max(round(moment.timestamp() * SECOND), 0)
-    except (ValueError, OverflowError):
-        raise InputError(
-            f"{flag} {text!r:.40}: expected a date such as 2024-01-31, a time such as "
-            "2024-01-31T12:00, or a span in s, m, h, d, w or y, such as 90d"
-        ) from None
+            return await job.run(since, until, force=force)

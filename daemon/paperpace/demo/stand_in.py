@@ -1,5 +1,6 @@
 """An exchange on loopback, which speaks Binance's public REST protocol or any other it is given."""
 
+from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager
 from email.utils import formatdate
@@ -30,7 +31,8 @@ class StandIn:
         venues: Mapping[str, Venue] = _BINANCE,
     ) -> None:
         self._bars, self._now = streams, now
-        self._streams: dict[Venue, dict[tuple[str, ...], Stream]] = {v: {} for v in venues.values()}
+        self._streams: dict[Venue, dict[tuple[str, ...], Stream]] = defaultdict(dict)
+        self._venues = {venues[stream.exchange] for stream in streams} or set(venues.values())
         for stream in streams:
             venue = venues[stream.exchange]
             self._streams[venue][venue.name(Listing.of(stream.symbol), stream.period)] = stream
@@ -45,9 +47,9 @@ class StandIn:
     async def serving(self, *middlewares: Middleware, port: int = 0) -> AsyncIterator[str]:
         """Listen, and give the URL to use as `base_url`. Middlewares can watch or spoil replies."""
         application = web.Application(middlewares=middlewares)
-        for venue in self._streams:
+        for venue in self._venues:
             for path, endpoint in venue.routes.items():
-                application.router.add_get(path, partial(self._answer, venue, endpoint))
+                application.router.add_route("*", path, partial(self._answer, venue, endpoint))
         runner = web.AppRunner(application, access_log=None, shutdown_timeout=0.1)
         await runner.setup()
         try:

@@ -19,6 +19,7 @@ from paperpace.exchange.outage import OutageWatch
 from paperpace.exchange.quotes import Quote, QuoteFault, Quotes
 from paperpace.exchange.rows import parse_rows
 from paperpace.exchange.transport import Transport
+from paperpace.health import ErrorKind
 from paperpace.stream import Stream
 from paperpace.times import SECOND
 from paperpace_strategies.choices import unknown
@@ -81,6 +82,10 @@ class Exchange:
     def bad_reply(self, detail: str) -> FeedError:
         """Count and log a fault in a reply. Raise the result if the rest of it is of no use."""
         return self.transport.bad_reply(detail)
+
+    def not_trading(self, symbol: str, detail: str) -> FeedError:
+        error = FeedError(self.name, ErrorKind.REFUSED, detail, f"is not trading {symbol}")
+        return self.transport.counted(error)
 
     def timeframes(self, symbol: str | None = None) -> list[str]:
         """Where they differ by type of market, ccxt keeps a table for each in one of two places."""
@@ -167,12 +172,13 @@ class Exchange:
         return await self._funding.fetch(symbol, after)
 
     def _known_page(self, stream: Stream) -> int | None:
-        quirks = self.quirks
-        if "spot" in market_types(stream.symbol):
-            return quirks.spot_page
-        if quirks.contract_page and quirks.longest_contract_page:
-            return min(quirks.contract_page, quirks.longest_contract_page // stream.period)
-        return quirks.contract_page
+        quirks, types = self.quirks, market_types(stream.symbol)
+        page = quirks.spot_page if "spot" in types else quirks.contract_page
+        if "inverse" in types:
+            page = quirks.inverse_page or page
+        if page and quirks.longest_page:
+            return min(page, quirks.longest_page // stream.period)
+        return page
 
     async def _load_markets(self, symbol: str) -> None:
         if not await self._call_in_turn("markets", partial(self._markets.load, symbol)):

@@ -38,9 +38,9 @@ _OPEN_TO_THE_US = ("kraken", "coinbase")
 class FeedError(Exception):
     """Nothing was learned from this request. Ask again later."""
 
-    def __init__(self, exchange: str, kind: ErrorKind, detail: str) -> None:
+    def __init__(self, exchange: str, kind: ErrorKind, detail: str, what: str = "") -> None:
         detail = "".join(filter(str.isprintable, " ".join(detail.split())[:_DETAIL_CHARACTERS]))
-        message = f"{exchange} {_EXPLANATIONS[kind]} ({detail})"
+        message = f"{exchange} {what or _EXPLANATIONS[kind]} ({detail})"
         if kind is ErrorKind.BLOCKED:
             others = " or ".join(name for name in _OPEN_TO_THE_US if name != exchange)
             message += f": try another --exchange, such as {others}"

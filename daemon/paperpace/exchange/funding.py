@@ -2,11 +2,14 @@
 
 import asyncio
 import itertools
-from typing import Any, NamedTuple
+from typing import Any
 
 from paperpace.clock import Clock
 from paperpace.exchange.transport import Transport
 from paperpace.times import SECOND, format_time
+from paperpace_strategies.trading.facts import Funding
+
+__all__ = ["FUNDING_POLL", "Funding", "FundingHistory"]
 
 FUNDING_POLL = 3600 * SECOND
 """How often a perpetual's rates are worth asking for. No venue settles more often."""
@@ -15,13 +18,6 @@ _MINUTE = 60 * SECOND
 _PAGE = 100  # No venue gives fewer.
 _SPACING_SECONDS = 0.7  # Binance allows 500 in five minutes, and ccxt does not know it.
 _HIGHEST_RATE = 0.1
-
-
-class Funding(NamedTuple):
-    time: int
-    """Floored to the minute, since venues stamp it a little late."""
-    rate: float
-    """The fraction of a position's value that longs pay to shorts."""
 
 
 class FundingHistory:
@@ -33,6 +29,7 @@ class FundingHistory:
         self._next_request = clock.monotonic()
 
     async def fetch(self, symbol: str, after: int) -> list[Funding]:
+        """Times are floored to the minute, since venues stamp them a little late."""
         quirks = self._transport.quirks
         async with self._queue:
             now = self._transport.now()

@@ -16,7 +16,9 @@ class Quirks(NamedTuple):
     spot_page: int | None = None
     contract_page: int | None = None
     """How many periods one request for bars is known to cover."""
-    longest_contract_page: int | None = None
+    inverse_page: int | None = None
+    """Where that of an inverse contract differs."""
+    longest_page: int | None = None
     """In milliseconds."""
     contracts_by_window: bool = False
     """Whether a contract's bars must be asked for with an end time in place of a limit."""
@@ -64,9 +66,10 @@ _QUIRKS = {
     "binanceusdm": _BINANCE,
     "bitfinex": Quirks(least_history_seconds=2),
     "bitget": Quirks(
-        spot_page=100,
-        contract_page=100,
-        longest_contract_page=90 * DAY,
+        spot_page=200,
+        contract_page=200,
+        inverse_page=100,
+        longest_page=90 * DAY,
         quotes="fetch_tickers",
         funding_page_key="pageNo",
     ),
@@ -99,7 +102,7 @@ _QUIRKS = {
     "kraken": Quirks(
         patience_seconds=300, spot_page=720, shallow=True, poll_cost=1.2, quotes="fetch_tickers"
     ),
-    "kucoin": Quirks(spot_page=1000, contract_page=200, poll_cost=6, quote_cost=10),
+    "kucoin": Quirks(spot_page=1000, contract_page=200, poll_cost=6, quote_cost=10, book_depth=20),
     "mexc": Quirks(
         spot_page=500,
         contract_page=1000,

@@ -4,7 +4,13 @@ A forming bar taken as closed corrupts everything after it, and waiting costs li
 doubt here is settled by waiting.
 """
 
-from paperpace_strategies.features.bars import Bars
+import math
+
+from paperpace.exchange.client import Exchange
+from paperpace.times import SECOND
+from paperpace_strategies.features.bars import NO_BARS, Bars
+
+_STILL = 2 * SECOND
 
 
 def latest_closed_index(bars: Bars, period: int, now: int) -> int | None:
@@ -26,3 +32,29 @@ def closed_bars(bars: Bars, period: int, now: int, settle: int, patience: int) -
     finished = bars[bars["time"] + period <= trusted] if index is None else bars[: index + 1]
     settled: Bars = finished[finished["time"] + period + settle <= now]
     return settled
+
+
+class ClosingRule:
+    """Applies `closed_bars`, and lets patience close a bar only if the bars bear the clock out.
+
+    They do so if some bar was seen long enough ago to prove the time, or if the host's clock
+    agrees with the exchange's and this bar has stopped changing.
+    """
+
+    def __init__(self, exchange: Exchange, period: int) -> None:
+        self._exchange, self._period = exchange, period
+        self._last, self._last_since = NO_BARS, 0
+        self.undecided = False
+        """Whether only another look is needed to close the last bar."""
+
+    def closed(self, bars: Bars, now: int) -> Bars:
+        exchange, clock = self._exchange, self._exchange.clock
+        if bars[-1:].tolist() != self._last.tolist():
+            self._last, self._last_since = bars[-1:].copy(), now
+        still = now - self._last_since >= min(exchange.patience / 2, _STILL)
+        unproven = 0 if still and clock.agrees_with_host else clock.unproven
+        patience = exchange.patience + math.ceil(min(unproven, now))
+        closed = closed_bars(bars, self._period, now, exchange.settle, patience)
+        waited = bars["time"][len(closed) :] + self._period + exchange.patience <= now
+        self.undecided = not still and clock.agrees_with_host and bool(waited.any())
+        return closed

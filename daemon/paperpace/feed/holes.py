@@ -1,63 +1,111 @@
-"""Deciding when a hole in a reply is a real gap in the market."""
+"""Deciding when a hole in the replies is a real gap in the market."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paperpace.times import SECOND
 from paperpace_strategies.features.bars import NO_BARS, Bars, joined
 
-_MIN_AGE = 30 * SECOND
-_SIGHTINGS = 2
-_SIGHTINGS_IF_DOUBTFUL = 5
+_SECONDS_APART = 30
+_DOUBTFUL_REPLIES = 4
 
 
-class _Hole(NamedTuple):
+class Hole(NamedTuple):
     start: int
     end: int
+    """When the bar after it opens."""
+    decidable_at: float
+    """A reply asked for from then on, by the monotonic clock, can make it a gap."""
 
 
 class Holes:
-    """A hole is a gap once a later bar exists, a second reply lacks it too, and it is 30 s old."""
+    """Holds closed bars back until each hole before them has filled or become a gap.
 
-    def __init__(self, period: int) -> None:
+    A hole is a gap once a later bar has been seen, and a reply 30 s after that still lacks it.
+    Bars can be added behind a hole meanwhile, so that many holes share that wait.
+    """
+
+    def __init__(self, period: int, start: int, *, follows_a_bar: bool) -> None:
         self._period = period
-        self._sightings: dict[_Hole, int] = {}
-        self.held = NO_BARS
-        """Closed bars behind a hole. A venue of limited depth may not send them a second time."""
+        self._held = NO_BARS
+        self._seen: NDArray[np.float64] = np.empty(0)  # When each was first in a reply.
+        self._forming: dict[int, float] = {}  # The same for the bar after them.
+        self._gaps_until = 0
+        self._doubtful = 0
+        self._follows_a_bar = follows_a_bar
+        self.expected = start
+        """The earliest time at which the next bar to be taken can open."""
 
     @property
-    def ripe_at(self) -> int:
-        """When the first hole is old enough to be a gap. In the past if there is none."""
-        return min((hole.end for hole in self._sightings), default=0) + _MIN_AGE + 1
+    def frontier(self) -> int:
+        """The same for the next bar that has not been seen closed."""
+        return int(self._held["time"][-1]) + self._period if len(self._held) else self.expected
 
-    def release(self, closed: Bars, expected: int, now: int, *, doubtful: bool) -> Bars:
-        """Add a reply's new closed bars, and give those ahead of the first hole that may yet fill.
+    @property
+    def first(self) -> Hole | None:
+        for index in self._after_holes()[:1]:
+            times = self._held["time"]
+            start = int(times[index - 1]) + self._period if index else self.expected
+            return Hole(max(start, self._gaps_until), int(times[index]), self._decidable()[index])
+        return None
 
-        `expected` is the earliest time at which the first bar could open. Holes in a `doubtful`
-        reply must be seen more often.
+    @property
+    def ready(self) -> Bars:
+        """The bars ahead of the first hole."""
+        return self._held[: next(iter(self._after_holes()), None)]
+
+    def add(self, closed: Bars, forming: int | None, seen: float) -> bool:
+        """Note a reply's bars from `expected` on, in place of any held. Tell whether one is new."""
+        count = len(self._held)
+        if len(closed):
+            first = int(self._held["time"].searchsorted(closed["time"][0]))
+            old_times, old_seen = self._held["time"][first:], self._seen[first:]
+            bars = joined(closed, self._held[first:])
+            times, newest = np.unique(bars["time"], return_index=True)
+            first_seen = np.full(len(times), seen)
+            for time, since in self._forming.items():
+                first_seen[times == time] = since
+            first_seen[times.searchsorted(old_times)] = old_seen
+            self._held = joined(self._held[:first], bars[newest])
+            self._seen = np.append(self._seen[:first], first_seen)
+        if forming is not None and forming not in self._forming:
+            self._forming = {forming: seen}
+        return len(self._held) > count
+
+    def confirm(self, until: int, asked: float, *, doubtful: bool) -> bool:
+        """A reply has covered the first hole and all up to `until`. Tell whether that decided any.
+
+        A `doubtful` one also lacks bars that are known to exist, so it takes several.
         """
-        bars = closed
-        if len(self.held):
-            bars = joined(closed, self.held)
-            bars = bars[np.unique(bars["time"], return_index=True)[1]]
-        # The reply says nothing about what lies beyond its last bar.
-        covered = bars["time"][bars["time"] <= closed["time"][-1]]
-        needed = _SIGHTINGS_IF_DOUBTFUL if doubtful else _SIGHTINGS
-        count = self._passable(covered, expected, now, needed)
-        self.held = bars[count:].copy()
-        return bars[:count]
+        if not (hole := self.first) or asked < hole.decidable_at:
+            return False
+        self._doubtful += doubtful
+        if doubtful and self._doubtful < _DOUBTFUL_REPLIES:
+            return False
+        after = self._after_holes()
+        for index in after[self._decidable()[after] > asked][:1]:
+            until = min(until, int(self._held["time"][index - 1]))
+        self._gaps_until = max(self._gaps_until, min(until, int(self._held["time"][-1])))
+        self._doubtful = 0
+        return self._gaps_until > hole.start
 
-    def _passable(self, ends: NDArray[np.int64], expected: int, now: int, needed: int) -> int:
-        starts = np.append(expected, ends[:-1] + self._period)
-        holes = {
-            int(index): _Hole(int(starts[index]), int(ends[index]))
-            for index in np.flatnonzero(ends - starts >= self._period)
-        }
-        self._sightings = {hole: self._sightings.get(hole, 0) + 1 for hole in holes.values()}
-        for index, hole in holes.items():
-            if self._sightings[hole] < needed or now - hole.end <= _MIN_AGE:
-                return index
-            del self._sightings[hole]
-        return len(ends)
+    def take(self, count: int) -> Bars:
+        taken, self._held, self._seen = self._held[:count], self._held[count:], self._seen[count:]
+        if count:
+            self.expected, self._follows_a_bar = int(taken["time"][-1]) + self._period, True
+        if not len(self._held):
+            self._held, self._seen = NO_BARS, np.empty(0)  # Views would keep a whole history.
+        return taken
+
+    def _after_holes(self) -> NDArray[np.intp]:
+        times = self._held["time"]
+        steps = np.diff(times, prepend=self.expected - self._period)
+        return np.flatnonzero((steps >= 2 * self._period) & (times > self._gaps_until))
+
+    def _decidable(self) -> NDArray[np.float64]:
+        times = self._seen + _SECONDS_APART
+        if not self._follows_a_bar:  # No gap can come of it: the series only starts later.
+            times[0] = -math.inf
+        return times

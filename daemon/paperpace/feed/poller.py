@@ -1,26 +1,26 @@
 """One cursor over a stream's bars, for warm-up, catch-up and live alike."""
 
-import sys
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
+import numpy as np
 import structlog
 
-from paperpace.backoff import Backoff
+from paperpace.clock import Clock
 from paperpace.exchange.client import Exchange
-from paperpace.exchange.rows import is_round, on_grid
-from paperpace.feed.closed import closed_bars
-from paperpace.feed.holes import Holes
-from paperpace.feed.pages import OVERLAP, Page, Pages
-from paperpace.feed.read_ahead import ReadAhead
-from paperpace.feed.recent import Recent, are_other_markets
+from paperpace.feed.continuity import DiscontinuityError, RecentBars, are_other_markets
+from paperpace.feed.screen import Screened
+from paperpace.feed.search import Search
+from paperpace.logs import Reminders
 from paperpace.stream import Stream
 from paperpace.times import SECOND, format_time
-from paperpace_strategies.features.bars import NO_BARS, Bars
+from paperpace_strategies.features.bars import NO_BARS, Bars, joined, jumps
 
 log = structlog.get_logger(__name__)
 
-_LONGEST_REREAD = 40  # In periods, since the recent bars of a thin market are far apart.
-_GRID_BARS = 50
+_LONG_GAP = 20  # In bars.
+_LONG_SILENCE = 30 * SECOND
+_MOVED_ROWS = 3
+_BREAK_REPLIES, _BREAK_SECONDS = 3, 10  # What it takes to believe that the series is broken.
 
 
 class Batch(NamedTuple):
@@ -35,157 +35,102 @@ class Batch(NamedTuple):
 class Poller:
     """Hands out each closed bar from `start` on, or after those already `taken`, once and in order.
 
-    It searches no further than `end`, though its last page may hold later bars.
+    With an `end` it searches no further, though its last page may hold later bars. Without one
+    it follows a series that is traded on, and so does not pass a jump in the price.
     """
 
     def __init__(
         self,
         exchange: Exchange,
         stream: Stream,
+        clock: Clock,
         start: int,
         taken: Bars = NO_BARS,
-        end: int = sys.maxsize,
-        pages_ahead: int = 0,
+        end: int | None = None,
     ) -> None:
-        self._exchange, self._stream, self._period, self._end = exchange, stream, stream.period, end
-        self._pages = Pages(self._period, exchange.page_size(stream), exchange.quirks.depth)
-        self._replies = ReadAhead(exchange, stream, pages_ahead, end)
-        self._holes = Holes(self._period)
-        self._recent, self._unconfirmed = Recent(taken), taken
-        self._backoff = Backoff(longest_seconds=30)
-        self._wake = self._newest = 0
-        self._reread = True
-        self._reached_back = True  # Whether the page at the cursor had a bar from before it.
-        self.expected = int(taken["time"][-1]) + self._period if len(taken) else start
-        """The cursor: the earliest time at which the next bar can open."""
-        self.unclosed: int | None = None
-        """The time of the first new bar in the last reply that could not be called closed."""
+        self._exchange, self._stream, self._clock = exchange, stream, clock
+        self._following = end is None
+        start = int(taken["time"][-1]) + stream.period if len(taken) else start
+        self.search = Search(exchange, stream, clock, start, end, follows_a_bar=len(taken) > 0)
+        self._recent = RecentBars(taken)
+        self._breaks: list[float] = []  # When each reply came that showed one, since a sound reply.
+        self._gap_warnings = Reminders(clock, 60)
 
     @property
-    def exhausted(self) -> bool:
-        """Whether the exchange, asked twice, has no closed bar to give between here and the end."""
-        return self._pages.empty_passes >= 2 and not self._lost_anchor
+    def expected(self) -> int:
+        """The cursor: the earliest time at which the next bar can open."""
+        return self.search.holes.expected
 
     async def poll(self) -> Batch:
-        """Wait until there may be news, ask for one page, and return what is new in it."""
-        await self._exchange.clock.sleep_until(self._wake)
-        page = self._next_page(self._exchange.clock.now())
-        bars, now = await self._replies.read(page.since, page.limit)
-        bars = await self._checked(bars, now)
-        if len(self._unconfirmed) and are_other_markets(self._unconfirmed, bars):
-            raise self._exchange.bad_reply(
-                f"its {self._stream.symbol} prices are far from the stored ones;"
-                " check base_url, or use a new data_dir"
+        """Read a page and give what it makes ready. Raises `FeedError` or `DiscontinuityError`."""
+        reply = await self.search.advance(self._recent.bars, self._refuse_other_prices)
+        count = self._count_before_a_jump(self.search.holes.ready)
+        if self.search.silent and not count:
+            await self._explain_silence(reply)
+        if count or (len(reply.bars) and not len(reply.off_grid)):
+            self._breaks.clear()
+        revised = self._recent.revised(reply.closed[reply.closed["time"] < self.expected])
+        if len(taken := self.search.holes.take(count)):
+            self._warn_of_gaps(joined(self._recent.bars[-1:], taken))
+            self._recent.add(taken)
+            self.search.lost_anchor = False
+        return Batch(taken, self.search.caught_up, revised)
+
+    def _refuse_other_prices(self, closed: Bars) -> None:
+        if are_other_markets(self._recent.bars, closed):
+            self._broken(
+                "its past prices are not those already taken, as after a redenomination"
+                " or a change of base_url",
+                self.expected,
             )
-        closed = self._closed(bars, now)
 
-        old = int(bars["time"].searchsorted(self.expected))
-        revised = self._recent.revised(closed[:old])
-        unclosed = bars["time"][max(old, len(closed)) :]
-        self.unclosed = int(unclosed[0]) if len(unclosed) else None
-        self._reread = False
-        if page.first:
-            self._reached_back = old > 0
-        if len(closed) <= old:
-            return Batch(NO_BARS, self._look_further(page, now), revised)
-        taken = self._take(closed[old:], page, now)
-        self._reread = len(taken) > 0 and self._due > now
-        return Batch(taken, self._reread, revised)
-
-    def close(self) -> None:
-        self._replies.cancel()
-
-    @property
-    def _due(self) -> int:
-        """When the next bar should be ready."""
-        return self.expected + self._period + self._exchange.settle
-
-    @property
-    def _lost_anchor(self) -> bool:
-        """Whether the exchange has stopped sending the bars just taken, or cannot reach them."""
-        return bool(self._recent.times) and not self._reached_back
-
-    def _next_page(self, now: int) -> Page:
-        cursor = self.expected - OVERLAP * self._period
-        if self._reread and (times := self._recent.times):
-            cursor = min(cursor, max(times[0], self.expected - _LONGEST_REREAD * self._period))
-        # Given too long a window, some venues send only its end. So stop where that began.
-        held = self._holes.held
-        through = int(held["time"][0]) if len(held) and not self._reached_back else now
-        return self._pages.next(cursor, now, through)
-
-    async def _checked(self, bars: Bars, now: int) -> Bars:
-        # A row from the future is no successor: it would vouch for a bar that is still forming.
-        bars = bars[bars["time"] <= now]
-        kept = on_grid(bars, self._period, await self._anchor(bars, now))
-        if off := len(bars) - len(kept):
-            self._exchange.bad_reply(f"{off} {self._stream.symbol} rows are off the grid")
-        return kept
-
-    async def _anchor(self, bars: Bars, now: int) -> int | None:
-        """A time on the venue's grid, or None to go by most of these bars."""
-        if times := self._recent.times:
-            return times[-1]
-        if is_round(on_grid(bars, self._period, None), self._period):
-            return None
-        # Old bars can be off the grid for weeks. Anchored on those, no later bar would be taken.
-        since = max(now - (_GRID_BARS - OVERLAP) * self._period, SECOND)
-        newest = await self._exchange.fetch_bars(self._stream, since, _GRID_BARS)
-        newest = on_grid(newest, self._period, None)
-        return int(newest["time"][0]) if len(newest) else 0
-
-    def _closed(self, bars: Bars, now: int) -> Bars:
-        exchange = self._exchange
-        # Without the exchange's time, all that is known of it is the newest bar seen so far.
-        unsure = 0 if exchange.clock.measured else max(now - self._newest, 0)
-        if len(bars) and bars["time"][-1] > self._newest:
-            self._newest = int(bars["time"][-1])
-            self._backoff.reset()
-        return closed_bars(bars, self._period, now, exchange.settle, exchange.patience + unsure)
-
-    def _take(self, closed: Bars, page: Page, now: int) -> Bars:
-        self._pages.return_to_cursor()
-        # A bar in the overlap of a later page shows that the page before it was not truthful.
-        lied = not page.first and closed["time"][0] < page.since + OVERLAP * self._period
-        doubtful = lied or self._lost_anchor
-        taken = NO_BARS
-        if page.thorough:
-            taken = self._holes.release(closed, self.expected, now, doubtful=doubtful)
-        if not len(taken):
-            self._retry_soon(now)
-            return taken
-        if self._lost_anchor and (lost := int(taken["time"][0] - self.expected) // self._period):
-            log.warning(
-                f"{lost} bars are beyond the exchange's reach, and count as a gap",
-                **self._stream._asdict(),
-                since=format_time(self.expected),
+    def _count_before_a_jump(self, ready: Bars) -> int:
+        last = self._recent.bars[-1:]
+        bars = joined(last, ready)
+        for index in jumps(bars)[:1] if self._following else ():
+            time = int(bars["time"][index])
+            self.search.ask_again(time)
+            if index > len(last):
+                return int(index) - len(last)
+            self._broken(
+                f"its price jumps from {bars['close'][index - 1]:g} to {bars['open'][index]:g} at"
+                f" {format_time(time)}, as after a redenomination or when a ticker is reused",
+                time,
             )
-        self._recent.add(taken)
-        self._reached_back, self._unconfirmed = True, NO_BARS
-        self.expected = int(taken["time"][-1]) + self._period
-        self._backoff.reset()
-        self._wake = self._due
-        return taken
+        return len(ready)
 
-    def _look_further(self, page: Page, now: int) -> bool:
-        """Go on from a page with no new closed bar. Tell whether it was the last there is."""
-        reached = max(page.end, self.unclosed or 0)
-        if reached <= min(now, self._end):
-            self._pages.move_on(reached, past_a_bar=self.unclosed is not None)
-            return False
-        self._pages.end_empty(now)
-        if self._lost_anchor and self.unclosed is None:
-            raise self._exchange.bad_reply(f"it has no {self._stream.symbol} bars, old or new")
-        self._retry_soon(now)
-        return True
+    async def _explain_silence(self, reply: Screened) -> None:
+        exchange, symbol = self._exchange, self._stream.symbol
+        if self._following and len(moved := reply.off_grid["time"]):
+            reason = f"its bars now open at other times, such as {format_time(int(moved[-1]))}"
+            if len(moved) >= _MOVED_ROWS:
+                self._broken(reason, max(int(moved[0]), self.expected))
+            raise exchange.bad_reply(f"{symbol}: {reason}")
+        if reply.unclosed is not None:
+            return
+        overdue = self._following and exchange.clock.now() > self.search.due + _LONG_SILENCE
+        if overdue and await exchange.is_inactive(symbol):
+            raise exchange.not_trading(symbol, "it is delisted or suspended")
+        if self.search.lost_anchor:
+            raise exchange.bad_reply(f"it has no {symbol} bars, old or new")
 
-    def _retry_soon(self, now: int) -> None:
-        """Back off, but not past the next close, the end of patience or a hole's coming of age."""
-        exchange, period = self._exchange, self._period
-        times = (
-            exchange.clock.now() + round(self._backoff.next() * SECOND),
-            now + period - (now - self._due) % period,
-            (self.unclosed or self.expected) + period + exchange.patience,
-            self._holes.ripe_at,
+    def _broken(self, reason: str, time: int) -> NoReturn:
+        self._breaks.append(now := self._clock.monotonic())
+        if len(self._breaks) >= _BREAK_REPLIES and now - self._breaks[0] >= _BREAK_SECONDS:
+            raise DiscontinuityError(f"{self._stream}: {reason}", time)
+        raise self._exchange.bad_reply(f"{self._stream.symbol}: {reason}")
+
+    def _warn_of_gaps(self, bars: Bars) -> None:
+        period = self._stream.period
+        missing = np.diff(bars["time"]) // period - 1
+        if self.search.lost_anchor and missing[:1].any():
+            index, what = 0, "beyond the exchange's reach"
+        elif missing.max(initial=0) >= _LONG_GAP and self._gap_warnings.due("gap"):
+            index, what = int(missing.argmax()), "missing"
+        else:
+            return
+        log.warning(
+            f"{missing[index]} bars are {what}, and count as a gap",
+            **self._stream._asdict(),
+            since=format_time(int(bars["time"][index]) + period),
         )
-        self._wake = max(min(time for time in times if time > now), self._due)

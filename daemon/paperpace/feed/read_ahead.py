@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from paperpace.exchange.client import Exchange
 from paperpace.exchange.errors import FeedError
-from paperpace.feed.pages import OVERLAP
 from paperpace.stream import Stream
 from paperpace_strategies.features.bars import Bars
+
+SHARED_BARS = 2
+"""Bars that a page shares with the one before it."""
 
 
 class Reply(NamedTuple):
@@ -33,12 +35,12 @@ class ReadAhead:
         self._streak = self._streak + 1 if (since, limit) == self._guess else 0
         if not self._streak:
             self.cancel()
-        step = (limit - OVERLAP) * self._stream.period
+        step = (limit - SHARED_BARS) * self._stream.period
         self._guess = since + step, limit
         if self._streak and self._depth:
             while len(self._ahead) <= min(self._streak, self._depth):
                 later = since + len(self._ahead) * step
-                if self._ahead and later + OVERLAP * self._stream.period >= self._end:
+                if self._ahead and later + SHARED_BARS * self._stream.period >= self._end:
                     break
                 self._ahead.append(asyncio.create_task(self._ask(later, limit)))
         outcome = await (self._ahead.popleft() if self._ahead else self._ask(since, limit))
@@ -46,14 +48,19 @@ class ReadAhead:
             raise outcome
         return outcome
 
+    async def read_aside(self, since: int, limit: int) -> Reply:
+        """A page that is no part of the run."""
+        asked = self._exchange.clock.now()
+        bars = await self._exchange.fetch_bars(self._stream, since, limit)
+        return Reply(bars, min(asked, self._exchange.clock.now()))  # The clock can be set back.
+
     def cancel(self) -> None:
         while self._ahead:
             self._ahead.pop().cancel()
 
     async def _ask(self, since: int, limit: int) -> Reply | FeedError:
         """The error is returned, because nothing may ever wait for this request."""
-        asked = self._exchange.clock.now()
         try:
-            return Reply(await self._exchange.fetch_bars(self._stream, since, limit), asked)
+            return await self.read_aside(since, limit)
         except FeedError as error:
             return error
