@@ -8,7 +8,7 @@ import time
 import pytest
 
 from paperpace.errors import InputError
-from paperpace.processes import Worker, WorkerError, pool
+from paperpace.processes import Worker, WorkerError, worker_pool
 from paperpace.progress import tracked
 from parts.machine import until
 
@@ -55,7 +55,7 @@ async def test_a_background_worker_is_silent_and_cancelling_ends_it(capfd):
 
 
 def test_a_death_in_a_pool_fails_one_call_and_leaving_ends_the_rest():
-    with pool(1) as submit:
+    with worker_pool(1) as submit:
         deadly, after = submit(signal.raise_signal, signal.SIGKILL), submit(abs, -2)
         assert after.result() == 2
         unfinished = [submit(time.sleep, 600) for _ in range(2)]

@@ -4,7 +4,6 @@ A worker is a fresh interpreter. A fork would copy the locks of polars' threads,
 `multiprocessing` would run the caller's script again and lose a whole pool with one process.
 """
 
-import asyncio
 import os
 import pickle
 import signal
@@ -12,10 +11,10 @@ import socket
 import subprocess
 import sys
 import threading
+import weakref
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from multiprocessing.connection import Connection
 from pathlib import Path
 from queue import LifoQueue
 from typing import Any, TypeAlias, TypeVar, cast
@@ -24,10 +23,12 @@ from paperpace.errors import FatalError
 
 T = TypeVar("T")
 Submit: TypeAlias = Callable[..., Future[Any]]
+_Message: TypeAlias = tuple[bytes, list[pickle.PickleBuffer]]
 
 _COMMAND = (sys.executable, "-P", "-u", "-c", f"from {__name__} import _serve; _serve()")
 _ONE_THREAD = {"POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 _NICENESS = 5
+_BROKEN = (EOFError, OSError, pickle.UnpicklingError)
 
 
 class WorkerError(FatalError):
@@ -56,6 +57,8 @@ class Worker:
 
     async def run(self, function: Callable[..., T], *arguments: object) -> T:
         """Cancelling this ends the process."""
+        import asyncio  # A replay has no other need of it.
+
         try:
             return await asyncio.to_thread(self._started().call, function, arguments)
         except asyncio.CancelledError:
@@ -74,7 +77,7 @@ class Worker:
 
 
 @contextmanager
-def pool(count: int) -> Iterator[Submit]:
+def worker_pool(count: int) -> Iterator[Submit]:
     """Give `submit(function, *arguments)`. A worker that dies fails only the call that it had."""
     workers, idle = [Worker() for _ in range(count)], LifoQueue[Worker]()
     for worker in workers:
@@ -105,7 +108,8 @@ def pool(count: int) -> Iterator[Submit]:
 class _Process:
     def __init__(self, background: bool) -> None:
         ours, theirs = socket.socketpair()
-        self._connection = Connection(ours.detach())
+        weakref.finalize(self, ours.close)  # Not in `end`, as a call may still be reading it.
+        self._socket = ours
         output = subprocess.DEVNULL if background else 2
         try:
             with theirs:
@@ -122,13 +126,15 @@ class _Process:
             raise WorkerError(f"cannot start a worker process: {error}") from None
 
     def call(self, function: Callable[..., T], arguments: tuple[object, ...]) -> T:
+        request = _packed((function, arguments))
         try:
-            self._connection.send((function, arguments))
-            result, error = self._connection.recv()
-        except (EOFError, OSError):
+            _send(self._socket, request)
+            reply = _receive(self._socket)
+        except _BROKEN:
             status = self.end()
             how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
             raise WorkerError(f"the worker process ended ({how})") from None
+        result, error = _unpacked(reply)
         if error:
             raise error
         return cast(T, result)
@@ -142,25 +148,44 @@ class _Process:
 
 
 def _serve() -> None:
-    descriptor, role = int(sys.argv[1]), sys.argv[2]
-    os.set_inheritable(descriptor, False)
-    connection = Connection(descriptor)
+    parent, role = socket.socket(fileno=int(sys.argv[1])), sys.argv[2]
+    parent.set_inheritable(False)
     if role == "background":
         os.nice(_NICENESS)
         with suppress(OSError):
             Path("/proc/self/oom_score_adj").write_text("1000")
-    with suppress(EOFError, OSError):
+    with suppress(*_BROKEN):
         while True:  # The work has a thread of its own, so that the parent's end is seen at once.
-            threading.Thread(target=_answer, args=(connection, connection.recv_bytes())).start()
+            threading.Thread(target=_answer, args=(parent, _receive(parent))).start()
     os._exit(0)
 
 
-def _answer(connection: Connection, request: bytes) -> None:
+def _answer(parent: socket.socket, request: _Message) -> None:
     try:
-        function, arguments = pickle.loads(request)
-        reply = pickle.dumps((function(*arguments), None))
+        function, arguments = _unpacked(request)
+        reply = _packed((function(*arguments), None))
     except FatalError as error:
-        reply = pickle.dumps((None, error))
+        reply = _packed((None, error))
     except BaseException as error:  # The parent must get a reply, whatever a plug-in does.
-        reply = pickle.dumps((None, WorkerError(f"{type(error).__name__}: {error}")))
-    connection.send_bytes(reply)
+        reply = _packed((None, WorkerError(f"{type(error).__name__}: {error}")))
+    _send(parent, reply)
+
+
+def _packed(value: object) -> _Message:
+    """Arrays stay outside the pickle, so that neither side makes a second copy of them."""
+    arrays: list[pickle.PickleBuffer] = []
+    return pickle.dumps(value, protocol=5, buffer_callback=arrays.append), arrays
+
+
+def _unpacked(message: _Message) -> Any:
+    return pickle.loads(message[0], buffers=message[1])
+
+
+def _send(other: socket.socket, message: _Message) -> None:
+    with other.makefile("wb") as stream:
+        pickle.dump(message, stream, protocol=5)
+
+
+def _receive(other: socket.socket) -> _Message:
+    with other.makefile("rb") as stream:
+        return cast(_Message, pickle.load(stream))
