@@ -8,9 +8,29 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from paperpace.api import InputError, Run, Summary, Sweep, read_bars, replay, sweep
+    from paperpace.api import (
+        InputError,
+        Journal,
+        Run,
+        Summary,
+        Sweep,
+        open_journal,
+        read_bars,
+        replay,
+        sweep,
+    )
 
-__all__ = ["InputError", "Run", "Summary", "Sweep", "read_bars", "replay", "sweep"]
+__all__ = [
+    "InputError",
+    "Journal",
+    "Run",
+    "Summary",
+    "Sweep",
+    "open_journal",
+    "read_bars",
+    "replay",
+    "sweep",
+]
 
 if not TYPE_CHECKING:  # A type checker would otherwise accept any misspelt name.
 

@@ -1,13 +1,19 @@
 import re
 import subprocess
 import sys
+from datetime import UTC, datetime
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 import paperpace
 from paperpace_strategies.plan.line_up import Plan
+from parts.browser import drawn, visiting
+from parts.journal import session
 from parts.markets import csv_text, market, replayed
 
 BARS = market(600)
@@ -47,12 +53,10 @@ def test_a_sweep_has_a_row_for_each_strategy_in_each_cell(file):
 def test_mistakes_raise_with_their_cause(file):
     with pytest.raises(paperpace.InputError, match=r"nearest: experiment\.window"):
         paperpace.replay(file, windw=9)
-    with pytest.raises(paperpace.InputError, match="the data frame: no 'volume' column"):
-        paperpace.sweep(pl.DataFrame(BARS).drop("volume"))
-    with pytest.raises(TypeError, match=r"not builtins\.dict; replay and sweep also take a polars"):
+    with pytest.raises(paperpace.InputError, match=r"the data frame: .*'close'"):
+        paperpace.sweep(pl.DataFrame(BARS).drop("close"))
+    with pytest.raises(TypeError, match=r"not builtins\.dict; replay and sweep also take a pandas"):
         paperpace.replay({"open": [1]})
-    with pytest.raises(TypeError, match="from_pandas"):  # It is told by name, without an import.
-        paperpace.replay(type("DataFrame", (), {"__module__": "pandas.core.frame"})())
     with pytest.raises(TypeError, match=r"pass frame\.collect"):
         paperpace.replay(pl.LazyFrame(BARS))
     with pytest.raises(paperpace.InputError, match="unknown strategy 'onlin'; choose from: online"):
@@ -60,8 +64,9 @@ def test_mistakes_raise_with_their_cause(file):
     assert not hasattr(paperpace, "replai")
 
 
-def test_the_documented_examples_run(file, monkeypatch):
+async def test_the_documented_examples_run(file, monkeypatch):
     monkeypatch.chdir(file.parent)
+    await session(file.parent / "data", BARS)
     names = {}
     for example in re.findall(
         r"```python\n(.*?)```", (DOCS / "guides/python.md").read_text(), re.DOTALL
@@ -69,6 +74,73 @@ def test_the_documented_examples_run(file, monkeypatch):
         exec(example, names)
     assert names["run"].summary.bars == len(BARS)
     assert names["found"].overall.across_settings.runs == 6
+    assert names["live"].summary.symbol == "ETH/USDT"
+
+
+@pytest.mark.parametrize("zone", [None, "UTC", "America/New_York"])
+def test_a_pandas_frame_is_taken_as_it_is(zone):
+    times = pd.to_datetime(BARS["time"], unit="ms", utc=True).tz_convert(zone)
+    frame = pd.DataFrame(BARS, index=times).drop(columns="time").rename(columns=str.title)
+    since, until = times[400], datetime.fromtimestamp(BARS["time"][550] / 1000, UTC)
+
+    summary = paperpace.replay(frame, since=since, until=until).summary
+    assert summary.model_dump(mode="json") == replayed(BARS[400 - 326 : 550])
+    found = paperpace.sweep(frame, grid={"window": np.array([240])}, since=since, until=until)
+    assert found.markets[0].cells[0].summary == summary
+
+
+def test_columns_are_named_and_what_is_not_used_is_said():
+    frame = pd.DataFrame(BARS).rename(columns={"close": "z"}).assign(mood=1.0)
+    with pytest.warns(UserWarning, match="mood"):
+        run = paperpace.replay(frame, columns={"close": "z"}, timeframe="2m", warmup_samples=50)
+    assert run.summary.period == 120_000
+    assert set(run.bars["close"]) < set(BARS["close"])
+
+
+def test_classes_functions_and_columns_are_taken_as_objects():
+    frame = pd.DataFrame(BARS).assign(same=BARS["close"] / BARS["open"])
+    tables = {
+        "feature": {
+            "body2": {"function": lambda bars: bars["close"][-1] / bars["open"][-1]},
+            "same": {"column": "same"},
+        },
+        "strategy": {
+            "called": {"model": LogisticRegression, "policy": "fixed", "features": ["body2"]},
+            "read": {"model": LogisticRegression(), "policy": "fixed", "features": ["same"]},
+        },
+        "strategies": ["called", "read"],
+    }
+    called, read = paperpace.replay(frame, **tables).summary.strategies.values()
+    assert (called.error, called.scored, called.log_loss) == (None, 274, read.log_loss)
+
+    found = paperpace.sweep(frame[:340], grid={"called.arguments.C": [1e-4, 1]}, **tables)
+    assert found.frame().filter(strategy="called")["log_loss"].n_unique() == 2
+
+
+async def test_a_journal_gives_the_run_that_a_replay_gives(tmp_path):
+    with pytest.raises(paperpace.InputError, match="there is no journal"):
+        paperpace.open_journal(tmp_path)
+    await session(tmp_path, BARS[:500])
+    journal = paperpace.open_journal(str(tmp_path))
+    await session(tmp_path, BARS[500:])
+
+    assert [summary.bars for summary in journal.summaries()] == [600]
+    run, expected = journal.run("ETH/USDT"), paperpace.replay(pl.DataFrame(BARS))
+    assert isinstance(run, paperpace.Run)
+    assert run.frame().drop("live").equals(expected.frame().drop("live"))
+
+
+async def test_a_notebook_shows_a_run_and_a_sweep_as_their_reports(file):
+    run, found = paperpace.replay(file), paperpace.sweep(file, grid={"window": 60})
+    page = file.with_suffix(".html")
+    page.write_text(f"<meta charset=utf-8>{run._repr_html_()}{found._repr_html_()}", "utf-8")
+
+    async with visiting(page.as_uri()) as notebook:
+        first, second = (notebook.frame_locator("iframe").nth(n) for n in (0, 1))
+        assert await drawn(first)
+        assert await first.locator("h1").text_content() in run.summary.conclusion
+        assert await second.locator("h1").text_content() == "No clear answer, in every run"
+        assert await notebook.locator("h1").count() == 0
 
 
 def test_results_show_as_one_line_and_a_grid_takes_a_single_value():

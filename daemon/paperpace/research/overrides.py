@@ -1,11 +1,13 @@
 """Changes to a plan, as `--set` and `--grid` name them."""
 
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
+from paperpace.config.sources import load
 from paperpace.errors import InputError
 from paperpace_strategies.plan.line_up import Plan
 
@@ -29,6 +31,17 @@ def path_of(key: str) -> tuple[str, ...]:
         return table, own, "arguments", *argument.split(".")
     name, _, setting = rest.rpartition(".")
     return table, *([name] if name else []), setting.replace("-", "_")
+
+
+def short(key: str) -> str:
+    """The shortest way to write a key.
+
+    >>> short("experiment.l2"), short("strategy.slow.l2"), short("feature.rsi.lookback")
+    ('l2', 'slow.l2', 'feature.rsi.lookback')
+    """
+    path = path_of(key)
+    brief = ".".join(path[1:])
+    return brief if path_of(brief) == path else ".".join(path)
 
 
 def parse_value(text: str) -> Any:
@@ -76,12 +89,22 @@ def changed(tables: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, 
     return result
 
 
-def check_reach(plan: Plan, keys: Sequence[str]) -> None:
-    """Refuse a change to a strategy that does not run, as it would be ignored."""
+def load_changed(config: Path | None, add: Sequence[str], changes: Mapping[str, Any]) -> Plan:
+    """The settings, with changes that override the variables and the file."""
+    plan = load(config, flags=changed({}, changes), add=add)
+    check_reach(plan, changes)
+    return plan
+
+
+def check_reach(plan: Plan, keys: Iterable[str]) -> None:
+    """Refuse a change to what does not run, as it would be ignored."""
+    line_up = plan.line_up()
     for key in keys:
         table, name, *_ = path_of(key)
-        if table == "strategy" and name not in plan.line_up():
+        if table == "strategy" and name not in line_up:
             raise InputError(f"{key}: {name} is not in the line-up; add it with --add {name}")
+        if table == "feature" and not any(name in s.recipe.features for s in line_up.values()):
+            raise InputError(f"{key}: no strategy uses {name}; add --set mine.features=wide,{name}")
 
 
 def _with_value(table: object, path: Sequence[str], value: object) -> dict[str, Any]:

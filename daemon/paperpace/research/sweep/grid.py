@@ -1,71 +1,91 @@
-"""The settings to try: every combination of some values for each of some names."""
+"""The settings to try: every combination of some values for each of some keys."""
 
 import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import reduce
+from operator import getitem
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 from pydantic import ValidationError
 
 from paperpace.config.explain import explain
 from paperpace.errors import InputError
+from paperpace.research.overrides import LISTS, changed, check_reach, parse_values, path_of, short
 from paperpace_strategies.plan.line_up import Plan
 from paperpace_strategies.plan.strategy import LineUp
 
-Value: TypeAlias = int | float | str
+Value: TypeAlias = bool | int | float | str | None
 
 MAX_POINTS = 10_000
 
 
-class Point(NamedTuple):
+class GridPoint(NamedTuple):
     settings: dict[str, Value]
     plan: Plan
     line_up: LineUp
 
 
 class Grid:
-    def __init__(
-        self, base: Plan, axes: Mapping[str, Value | Iterable[Value]] | None = None
-    ) -> None:
-        """Without `axes`, the neighbours of the base settings."""
+    def __init__(self, base: Plan, axes: Mapping[str, Any] | None = None) -> None:
+        """`axes` has a value, or several, by key. Without it, the neighbours of the base."""
         self.base = _changed(base, {})
-        given = {name: _listed(values) for name, values in (axes or _neighbours(base)).items()}
+        given = {short(key): _listed(values) for key, values in (axes or _neighbours(base)).items()}
         if (count := math.prod(map(len, given.values()))) > MAX_POINTS:
             raise InputError(f"the grid has {count:,} points; the most is {MAX_POINTS:,}")
-        if unfit := [name for name, values in given.items() if not values or name == "strategies"]:
-            raise InputError(f"the grid needs single values for {unfit[0]}, as in window=120,240")
+        for key, values in given.items():
+            nested = any(isinstance(value, list | tuple | dict) for value in values)
+            if nested or not values or path_of(key)[-1] in LISTS:
+                raise InputError(f"the grid needs single values for {key}, as in window=120,240")
         points = (_point(base, given, values) for values in itertools.product(*given.values()))
         self.points = list({tuple(point.settings.values()): point for point in points}.values())
-        self.axes = {
-            name: sorted({point.settings[name] for point in self.points}) for name in given
-        }
+        check_reach(self.points[0].plan, given)
+        self.axes = {key: _in_order(point.settings[key] for point in self.points) for key in given}
 
     @property
     def warmup_bars(self) -> int:
         """The longest of its warm-ups."""
-        plans = (self.base, *(point.plan for point in self.points))
-        return max(plan.experiment.warmup_bars for plan in plans)
+        return max(plan.experiment.warmup_bars for plan in self._plans())
+
+    @property
+    def columns(self) -> list[str]:
+        """Those of a bar file that any of its features read."""
+        plans = (plan for plan in self._plans() if plan.feature)
+        return list(dict.fromkeys(column for plan in plans for column in plan.columns))
+
+    @property
+    def runs_users_code(self) -> bool:
+        return any(own.runs_users_code for point in self.points for own in point.line_up.values())
+
+    def _plans(self) -> list[Plan]:
+        return [self.base, *(point.plan for point in self.points)]
 
 
-def parse_axes(texts: Sequence[str]) -> dict[str, list[Value]]:
+def parse_axes(texts: Sequence[str]) -> dict[str, list[Any]]:
     """Read axes as the command line gives them. The settings themselves check the values.
 
-    >>> parse_axes(["window=120, 240", "experiment.l2=0", "window=480"])
-    {'window': ['120', '240', '480'], 'l2': ['0']}
+    >>> parse_axes(["window=120, 240", "strategy.online.l2=0", "experiment.window=480"])
+    {'window': [120, 240, 480], 'online.l2': [0]}
     """
-    axes: dict[str, list[Value]] = {}
+    axes: dict[str, list[Any]] = {}
     for text in texts:
-        name, _, values = text.partition("=")
-        name = name.strip().removeprefix("experiment.").replace("-", "_")
-        axes.setdefault(name, []).extend(values.strip("[] ").replace(",", " ").split())
+        key, _, values = text.partition("=")
+        axes.setdefault(short(key), []).extend(parse_values(values))
     return axes
 
 
-def _listed(values: Value | Iterable[Value]) -> list[Value]:
-    if isinstance(values, Iterable) and not isinstance(values, str):
-        return list(values)
-    return [values]
+def _listed(values: object) -> list[Any]:
+    each = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    return [value.item() if isinstance(value, np.generic) else value for value in each]
+
+
+def _in_order(values: Iterable[Value]) -> list[Value]:
+    """Numbers rise, and words stay as they were given."""
+    return sorted(
+        dict.fromkeys(values), key=lambda v: v if isinstance(v, int | float) else math.inf
+    )
 
 
 def _neighbours(base: Plan) -> dict[str, list[Value]]:
@@ -78,25 +98,26 @@ def _neighbours(base: Plan) -> dict[str, list[Value]]:
         "window": [int(settings["window"] * scale) for scale in scales],
         "gate_multiplier": [round(1 + margin * scale, 12) for scale in scales],
     }
-    legal: dict[str, list[Value]] = {name: [] for name in wanted}
-    for name, values in wanted.items():
+    legal: dict[str, list[Value]] = {key: [] for key in wanted}
+    for key, values in wanted.items():
         for value in values:
             with suppress(InputError):
-                _changed(base, {name: value})
-                legal[name].append(value)
+                _changed(base, {key: value})
+                legal[key].append(value)
     return legal
 
 
-def _point(base: Plan, names: Iterable[str], values: Sequence[Value]) -> Point:
-    plan = _changed(base, dict(zip(names, values, strict=True)))
-    return Point({name: getattr(plan.experiment, name) for name in names}, plan, plan.line_up())
+def _point(base: Plan, keys: Iterable[str], values: Sequence[object]) -> GridPoint:
+    plan = _changed(base, dict(zip(keys, values, strict=True)))
+    tables: Any = plan.tables()
+    settings = {key: reduce(getitem, path_of(key), tables) for key in keys}
+    return GridPoint(settings, plan, plan.line_up())
 
 
-def _changed(base: Plan, changes: Mapping[str, Value]) -> Plan:
+def _changed(base: Plan, changes: Mapping[str, object]) -> Plan:
     """A bare `Plan`, so that no other setting, such as a password, is sent to a worker."""
-    tables: dict[str, Any] = {name: getattr(base, name) for name in Plan.model_fields}
-    tables["experiment"] = {**base.experiment.model_dump(exclude_unset=True), **changes}
+    tables = {name: getattr(base, name) for name in Plan.model_fields}
     try:
-        return Plan.model_validate(tables)
+        return Plan.model_validate(changed(tables, changes))
     except ValidationError as error:
         raise InputError(f"in the grid, {explain(error)}") from None

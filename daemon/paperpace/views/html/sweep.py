@@ -1,142 +1,79 @@
-"""A sweep's findings as one HTML file, with heat maps."""
+"""A sweep as one HTML file."""
 
-import itertools
-import math
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 
-from paperpace.research.sweep.findings import Cell, Findings, Market, Sweep
-from paperpace.research.sweep.grid import Value
-from paperpace.times import format_time
-from paperpace.views.charts.figures import heat_map
-from paperpace.views.charts.palette import pens
-from paperpace.views.html.blocks import grid, headline, named, note, section, table
+from paperpace.research.sweep.findings import Findings, MarketFindings, Sweep
+from paperpace.views.html.blocks import folded, grid, headline, note, notice, section
 from paperpace.views.html.document import document
-from paperpace.views.html.markup import Html, join, tag
-from paperpace.views.terminal.sweep import COLUMNS, KEY, answers_line, grid_line, span, tallies
-from paperpace_strategies.evaluation.summary import StrategySummary
-from paperpace_strategies.evaluation.verdict import HEADLINES
+from paperpace.views.html.markup import Html, tag
+from paperpace.views.html.sweep_maps import by_market, by_setting, by_start
+from paperpace.views.html.tables import scoreboard_table
+from paperpace.views.scoreboards import Scoreboard
+from paperpace.views.sweep.sentences import conclusion, extent, grid_line, usual_answer, warnings
+from paperpace.views.sweep.tables import (
+    MONEY_KEY,
+    SKILL_KEY,
+    money_tables,
+    skill_tables,
+    tables_by_market,
+)
+
+_SKILL, _MONEY = "Does anything beat a coin?", "Does it survive costs?"
 
 
 def sweep_report(sweep: Sweep) -> str:
-    count = len(sweep.markets)
-    subject = f"Sweep of {sweep.markets[0].name if count == 1 else f'{count} markets'}"
-    failures = (note(f"Left out: {failure.error}") for failure in sweep.failures)
-    overall = section("All markets", *_tables(sweep.overall), _by_market(sweep.markets))
-    return document(
+    markets = sweep.markets
+    subject = f"Sweep of {markets[0].name if len(markets) == 1 else f'{len(markets)} markets'}"
+    top = headline(
         subject,
-        headline(subject, _answer(sweep.overall), _coin(sweep.overall), grid_line(sweep), KEY),
-        *failures,
-        overall if count > 1 else None,
-        *(_market(market, sweep.grid) for market in sweep.markets),
+        usual_answer(markets, sweep.overall.usual_answer),
+        *(tag("span", sentence, class_="lead") for sentence in conclusion(markets)),
+        tag("span", grid_line(sweep), class_="note"),
+    )
+    failures = (notice(f"Left out: {failure.error}", "bad") for failure in sweep.failures)
+    body = _market(markets[0], sweep) if len(markets) == 1 else _all_markets(sweep)
+    return document(subject, top, *failures, *body)
+
+
+def _all_markets(sweep: Sweep) -> Iterator[Html]:
+    yield section(_SKILL, note(SKILL_KEY), by_market(sweep.markets), *_fragile(sweep.overall))
+    yield section(_MONEY, note(MONEY_KEY), *_tables(tables_by_market(sweep.markets)))
+    details = (
+        folded(
+            market.name,
+            tag("p", f"{usual_answer([market], market.usual_answer)}. ", *_spaced(market)),
+            *_market(market, sweep),
+        )
+        for market in sweep.markets
+    )
+    yield section("Market by market", *details)
+
+
+def _spaced(market: MarketFindings) -> Iterator[str]:
+    return (f"{sentence} " for sentence in conclusion([market]))
+
+
+def _market(market: MarketFindings, sweep: Sweep) -> Iterator[Html]:
+    yield note(f"{extent(market)}.")
+    yield from (notice(*warning) for warning in warnings(market))
+    alone = len(sweep.markets) == 1
+    skill, money = by_setting(market, sweep.grid)
+    yield section(
+        _SKILL,
+        note(SKILL_KEY) if alone else None,
+        *_tables(skill_tables(market)),
+        *_fragile(market),
+        grid(by_start(market), *skill),
+    )
+    yield section(
+        _MONEY, note(MONEY_KEY) if alone else None, *_tables(money_tables(market)), grid(*money)
     )
 
 
-def _answer(findings: Findings) -> str:
-    both = tallies(findings).values()
-    answers = {answer for tally in both for answer in tally.answers}
-    if len(answers) > 1:
-        return "The answer changes from run to run"
-    return f"{HEADLINES[answers.pop()]}, in every run"
+def _tables(tables: Iterable[tuple[str, Scoreboard]]) -> Iterator[Html | None]:
+    for title, board in tables:
+        yield from (tag("h3", title), scoreboard_table(board))
 
 
-def _coin(findings: Findings) -> str:
-    owns = [own for tally in tallies(findings).values() for own in tally.strategies.values()]
-    wins, runs = sum(own.beats_coin for own in owns), sum(own.runs for own in owns)
-    return f"Of all the strategies' {runs:,} runs, {wins or 'none'} beat the coin."
-
-
-def _tables(findings: Findings) -> Iterator[Html]:
-    for points, tally in tallies(findings).items():
-        yield tag("p", answers_line(tally, points))
-        pen = pens(tally.strategies)
-        rows = [
-            [named(name, pen[name]), *(cell(own).replace("\n", ", ") for cell in COLUMNS.values())]
-            for name, own in tally.strategies.items()
-        ]
-        if rows:
-            yield table(["strategy", *COLUMNS], rows, text_columns=2)
-    for claim in findings.fragile:
-        yield tag("p", tag("strong", "Fragile: "), f"{claim}.")
-
-
-def _by_market(markets: Sequence[Market]) -> Html:
-    spreads = [
-        {name: own.advantage for name, own in market.across_settings.strategies.items()}
-        for market in markets
-    ]
-    names = list(dict.fromkeys(name for row in spreads for name in row if row[name]))
-    if not names:
-        return join()
-    return heat_map(
-        "Advantage by market",
-        "The median across settings. Blue is better than frozen, and red is worse.",
-        [[s.median if (s := row.get(name)) else math.nan for name in names] for row in spreads],
-        rows=[f"{number}. {Path(m.name).name:.28}" for number, m in enumerate(markets, start=1)],
-        columns=names,
-    )
-
-
-def _market(market: Market, axes: Mapping[str, list[Value]]) -> Html:
-    owns = [pair for tally in tallies(market).values() for pair in tally.strategies.items()]
-    spreads = [(name, own.advantage) for name, own in owns if own.advantage]
-    reach = max((max(-spread.least, spread.most) for _, spread in spreads), default=None)
-    # Maps of like height stand side by side.
-    shapes = {name: _axes_that_matter(name, market.cells, axes) for name, _ in spreads}
-    names = sorted(shapes, key=lambda name: -len(shapes[name]))
-    maps = [_by_setting(name, market.cells, shapes[name], reach) for name in names]
-    if market.start_points and names:
-        maps.insert(0, _by_start(market, list(shapes), reach))
-    return section(market.name, note(span(market)), *_tables(market), grid(*maps))
-
-
-def _by_start(market: Market, names: list[str], reach: float | None) -> Html:
-    starts = market.start_points
-    return heat_map(
-        "Advantage by start point",
-        "At the base settings, all scored on the same bars. Blue is better than frozen.",
-        [[_advantage(start.strategies.get(name)) for name in names] for start in starts],
-        rows=[format_time(start.first_bar)[:-1].replace("T", " ") for start in starts],
-        columns=names,
-        reach=reach,
-    )
-
-
-def _by_setting(
-    name: str, cells: list[Cell], axes: dict[str, list[Value]], reach: float | None
-) -> Html:
-    values = {
-        tuple(cell.settings[axis] for axis in axes): _advantage(cell.summary.strategies.get(name))
-        for cell in cells
-    }
-    down, across = list(axes)[:-1], list(axes)[-1:]
-    rows, columns = (list(itertools.product(*map(axes.__getitem__, s))) for s in (down, across))
-    return heat_map(
-        f"Advantage of {name} by setting",
-        "Only the settings that change it. Blue is better than frozen.",
-        [[values[row + column] for column in columns] for row in rows],
-        rows=[", ".join(map(str, row)) or name for row in rows],
-        columns=[", ".join(map(str, column)) or "any setting" for column in columns],
-        reach=reach,
-        x_title=", ".join(across),
-        y_title=", ".join(down),
-    )
-
-
-def _axes_that_matter(
-    name: str, cells: list[Cell], axes: Mapping[str, list[Value]]
-) -> dict[str, list[Value]]:
-    def matters(axis: str) -> bool:
-        seen: dict[tuple[Value, ...], str] = {}
-        for cell in cells:
-            rest = tuple(value for other, value in cell.settings.items() if other != axis)
-            value = repr(_advantage(cell.summary.strategies.get(name)))
-            if seen.setdefault(rest, value) != value:
-                return True
-        return False
-
-    return {axis: values for axis, values in axes.items() if matters(axis)}
-
-
-def _advantage(run: StrategySummary | None) -> float:
-    return run.vs_fixed.advantage if run and run.vs_fixed else math.nan
+def _fragile(findings: Findings) -> Iterator[Html]:
+    return (tag("p", tag("strong", "Fragile: "), f"{claim}.") for claim in findings.fragile)

@@ -1,0 +1,1 @@
+"""A sweep in words and tables, the same on a page and in a terminal."""
