@@ -94,7 +94,7 @@ async def test_gaps_and_faults_change_nothing(file, stream, seed):
 async def test_pages_are_asked_for_ahead_and_none_twice(file):
     next_is_asked = asyncio.Event()
     faults = in_turn(
-        None, None, Fault(delay=next_is_asked.wait), Fault(rows=lambda r: next_is_asked.set() or r)
+        *[None] * 3, Fault(delay=next_is_asked.wait), Fault(rows=lambda r: next_is_asked.set() or r)
     )
 
     simulation = await download(file, TIME[0], TIME[4900], STREAMS[0], fault=faults)

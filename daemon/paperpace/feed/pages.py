@@ -7,12 +7,13 @@ from typing import NamedTuple
 from paperpace.exchange.client import Exchange
 from paperpace.exchange.errors import FeedError
 from paperpace.feed.reach import find_depth
-from paperpace.feed.read_ahead import SHARED_BARS, ReadAhead, Reply
+from paperpace.feed.read_ahead import ReadAhead, Reply
 from paperpace.health import ErrorKind
 from paperpace.stream import Stream
 from paperpace.times import SECOND
 from paperpace_strategies.features.bars import Bars
 
+_SHARED_BARS = 2  # By one page and the next.
 _SMALLEST_LIMIT = 50  # ccxt cuts a reply to the limit, and repeated rows count towards it.
 _LONGEST_REREAD = 40  # In periods, since the recent bars of a thin market are far apart.
 _PASSES_BEFORE_WATCHING = 2
@@ -52,7 +53,7 @@ class Pager:
     async def next(self, cursor: int, recent: Bars) -> BarPage:
         """The next page of the pass. Its first can reach back, to read `recent` bars again."""
         period, now = self._period, self._exchange.clock.now()
-        since = cursor - SHARED_BARS * period
+        since = cursor - _SHARED_BARS * period
         if len(recent):
             furthest = cursor - min(_LONGEST_REREAD, self._size // 2) * period
             since = min(since, max(int(recent["time"][0]), furthest))
@@ -65,7 +66,7 @@ class Pager:
 
     async def again(self, start: int, through: int | None) -> BarPage:
         """A page from `start`, which need reach no further than the bar that opens at `through`."""
-        since = start - SHARED_BARS * self._period
+        since = start - _SHARED_BARS * self._period
         return await self._read(
             self._replies.read_aside, since, through or self._exchange.clock.now()
         )
@@ -74,7 +75,7 @@ class Pager:
         """Go on from a page with no new closed bar. Tell whether the pass has any left."""
         reached = max(page.end, unclosed or 0)
         if reached <= min(page.asked, self._end):
-            self._position = reached - SHARED_BARS * self._period
+            self._position = reached - _SHARED_BARS * self._period
             self._thorough &= unclosed is None
             self._pages += 1
             return True
@@ -98,7 +99,9 @@ class Pager:
         exchange, period, now = self._exchange, self._period, self._exchange.clock.now()
         # To some venues, zero means "the newest bars".
         since = max(since, now - self._depth * period if self._depth else 0, SECOND)
-        limit = min(max((through - since) // period + 1 + SHARED_BARS, _SMALLEST_LIMIT), self._size)
+        limit = min(
+            max((through - since) // period + 1 + _SHARED_BARS, _SMALLEST_LIMIT), self._size
+        )
         try:
             bars, asked = await read(since, limit)
         except FeedError as error:

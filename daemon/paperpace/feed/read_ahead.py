@@ -9,9 +9,6 @@ from paperpace.exchange.errors import FeedError
 from paperpace.stream import Stream
 from paperpace_strategies.features.bars import Bars
 
-SHARED_BARS = 2
-"""Bars that a page shares with the one before it."""
-
 
 class Reply(NamedTuple):
     bars: Bars
@@ -27,20 +24,20 @@ class ReadAhead:
 
     def __init__(self, exchange: Exchange, stream: Stream, depth: int, end: int) -> None:
         self._exchange, self._stream, self._depth, self._end = exchange, stream, depth, end
-        self._guess: tuple[int, int] | None = None
-        self._streak = 0
+        self._since = self._step = self._limit = self._streak = 0
         self._ahead: deque[asyncio.Task[Reply | FeedError]] = deque()
 
     async def read(self, since: int, limit: int) -> Reply:
-        self._streak = self._streak + 1 if (since, limit) == self._guess else 0
-        if not self._streak:
+        step = since - self._since
+        is_even = step > 0 and (step, limit) == (self._step, self._limit)
+        self._since, self._step, self._limit = since, step, limit
+        self._streak = self._streak + 1 if is_even else 0
+        if not is_even:
             self.cancel()
-        step = (limit - SHARED_BARS) * self._stream.period
-        self._guess = since + step, limit
         if self._streak and self._depth:
             while len(self._ahead) <= min(self._streak, self._depth):
                 later = since + len(self._ahead) * step
-                if self._ahead and later + SHARED_BARS * self._stream.period >= self._end:
+                if self._ahead and later >= self._end:
                     break
                 self._ahead.append(asyncio.create_task(self._ask(later, limit)))
         outcome = await (self._ahead.popleft() if self._ahead else self._ask(since, limit))

@@ -4,10 +4,10 @@ from contextlib import aclosing
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 import structlog
 
 from paperpace.bar_files import BarFile, Series, read_series
+from paperpace.bar_files.plain import read_plain
 from paperpace.clock import Clock
 from paperpace.errors import FatalError, InputError
 from paperpace.exchange.client import Exchange
@@ -70,10 +70,10 @@ class Download:
     def _read_existing(self) -> Bars:
         """The bars at their true times. `BarFile` has seen to it that the columns are plain."""
         path = self._output
-        if not path.exists() or not path.stat().st_size:
+        if not path.exists() or not (plain := read_plain(path)):
             return NO_BARS
         series = read_series([path], at_least=1, on_grid=False)
-        if pl.read_csv(path, n_rows=1, glob=False)["time"][0] not in series.bars["time"]:
+        if plain.bars["time"][0] not in series.bars["time"]:
             raise InputError(f"{path}: its times are not Unix milliseconds; {_WAY_OUT}")
         if series.period not in (0, self._stream.period):
             raise InputError(f"{path}: it has {series.described()}; {_WAY_OUT}")
