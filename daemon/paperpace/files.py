@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -97,13 +97,3 @@ def _belongs_to_a_journal(path: Path) -> bool:
     database = path.parent / _SQLITE_COMPANION.sub("", path.name)
     start = head(database) if database.is_file() else b""
     return start.startswith(b"SQLite") and start.startswith(APPLICATION_ID, _APPLICATION_ID_OFFSET)
-
-
-def check_not_an_input(path: Path, inputs: Iterable[Path | None]) -> None:
-    Destination(path, list(inputs), force=True)
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    with Destination(path, force=True).writing() as file:
-        yield file

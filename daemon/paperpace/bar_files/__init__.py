@@ -8,7 +8,5 @@ from paperpace.bar_files.piece import Selection
 from paperpace.bar_files.plain import BarFile
 from paperpace.bar_files.reader import is_frame, read_series, series_from_frame
 from paperpace.bar_files.series import Series
-from paperpace.bar_files.writer import check_output, write_bars
 
 __all__ = ["BarFile", "Selection", "Series", "is_frame", "read_series", "series_from_frame"]
-__all__ += ["check_output", "write_bars"]

@@ -13,7 +13,7 @@ from paperpace.bar_files.piece import Origin
 HEAD_ROWS, HEAD_BYTES = 100, 1 << 16
 _SEPARATORS = "\t;|,"  # A comma comes last, because it may be a decimal mark.
 _FEWEST_COLUMNS = 5
-_NUMBER = re.compile(r"[-+]?[\d.,\s]*\d([eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+$€£¥₹]?[\d.,\s]*\d([eE][-+]?\d+)?")
 
 
 def csv_cells(name: str, data: bytes) -> Cells:

@@ -15,7 +15,7 @@ from paperpace.bar_files.piece import MAX_PIECES
 from paperpace.errors import InputError
 
 MAX_BYTES, BLOCK_BYTES = 1 << 30, 1 << 24
-_MOST_FOLD = 250  # Bars seldom shrink even fiftyfold.
+_MOST_FOLD = 250  # Far more than bars shrink by, and far less than a run of one value does.
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
