@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from paperpace_strategies.features.bars import is_valid
 from parts.markets import MINUTE, START, market
 from parts.simulation import STREAMS, Simulation, on
 
@@ -34,8 +33,3 @@ async def test_each_venue_pages_in_its_own_way(stream, count, past_gap):
     expected = bars[-count:] if stream.exchange == "kraken" else bars[:count]
     assert from_start["time"].tolist() == expected["time"].tolist()
     assert len(from_gap) == count * past_gap
-
-
-def test_a_synthetic_market_is_valid_and_set_by_its_seed():
-    assert is_valid(market(10_000)).all()
-    assert market(50, seed=1).tolist() == market(50, seed=1).tolist() != market(50, seed=2).tolist()

@@ -1,1 +1,1 @@
-"""An exchange and markets that are made up, for the demo and the tests."""
+"""An exchange and markets that are made up, for the demo."""
