@@ -10,7 +10,7 @@ from paperpace.health import ErrorKind
 from paperpace.outputs.http import serving
 from paperpace.status import Board, State, Status
 from paperpace.stream import Stream
-from paperpace.views.html.overview import Listing, overview
+from paperpace.views.html.overview import OverviewQuery, overview
 from paperpace_strategies.evaluation.summary import Interval, StreamFlag
 from parts.browser import CUT_OFF, PHONE, drag, drawn, figure, overflows, readout, visiting
 from parts.figures import cells, text
@@ -109,8 +109,8 @@ async def test_an_overview_of_2000_streams_puts_trouble_first_and_leads_to_each(
         await page.get_by_text("10 of the 326 bars").wait_for()
 
 
-def listed(statuses, **listing):
-    rows = cells(overview(statuses, Listing(**listing)))
+def listed(statuses, **asked):
+    rows = cells(overview(statuses, OverviewQuery(**asked)))
     return "".join(stream.split()[1] for stream, heading in rows if heading == "Bars")
 
 
@@ -126,7 +126,7 @@ def winning(symbol, skill):
 def test_the_overview_compares_streams_and_those_with_no_figures_come_last():
     statuses = [status(10, "A", "warming_up"), winning("B", 0.002), winning("C", 0.004)]
     assert [listed(statuses, sort=key) for key in ("skill", "-skill", "?")] == ["CBA", "BCA", "ABC"]
-    row = cells(overview(statuses, Listing()))
+    row = cells(overview(statuses, OverviewQuery()))
     assert row["binance C 1m", "Winner"] == "auto"
     assert row["binance C 1m", "Skill"] == "+0.0040 ±0.0020"
     assert f"{statuses[2].strategies['auto'].pace.best_bars:,} bars" in row["binance C 1m", "Pace"]

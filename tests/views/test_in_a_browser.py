@@ -75,7 +75,7 @@ async def test_every_value_read_is_that_bars_at_any_zoom_and_in_any_time_zone(ru
         assert (await bar_read(figure(page, "Drift")))[0] == day[0]
 
 
-async def test_gaps_break_lines_and_a_name_is_singled_out_in_every_chart_in_the_dark(saved):
+async def test_in_the_dark_gaps_break_lines_any_width_fits_and_a_name_is_singled_out(saved):
     async with visiting(saved.as_uri(), color_scheme="dark") as page:
         titles = await drawn(page)
         chart = figure(page, GROSS)
@@ -85,6 +85,10 @@ async def test_gaps_break_lines_and_a_name_is_singled_out_in_every_chart_in_the_
         assert (await chart.locator(".line").first.get_attribute("d")).count("M") == 2
         colour = await chart.locator(".wide .line").evaluate("l => getComputedStyle(l).stroke")
         assert colour == "rgb(180, 189, 204)"
+
+        for width in (1060, 940, 720, 600, 320):
+            await page.set_viewport_size({"width": width, "height": 900})
+            assert await overflows(page) == []
 
         await chart.get_by_role("button", name="online").click()
         others = page.locator(".legend button", has_text=re.compile("^(gated|auto)"))

@@ -1,6 +1,7 @@
 """Words for a summary's values, the same on a page, in a terminal and in a message."""
 
 import math
+from itertools import starmap
 from typing import Literal, NamedTuple
 
 from paperpace.times import format_time
@@ -128,11 +129,11 @@ def coverage(summary: Summary) -> str:
     return f"{bars} scored{missing}; the data run from {first} to {last} UTC."
 
 
-def rivalries(summary: Summary) -> list[str]:
+def rivalries(summary: Summary) -> str:
     """Whether each idea helped. A result that is too good to be true says nothing of that."""
     if StreamFlag.TOO_GOOD in summary.flags:
-        return []
-    return [said for name, own in summary.asked.items() if (said := rival_sentence(name, own))]
+        return ""
+    return " ".join(filter(None, starmap(rival_sentence, summary.asked.items())))
 
 
 def pace_key(summary: Summary, name: str) -> str:

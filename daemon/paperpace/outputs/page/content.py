@@ -13,7 +13,7 @@ from paperpace.views import health
 from paperpace.views.html.blocks import badge, captioned, headline, note, notice
 from paperpace.views.html.layout import Part, stream_view
 from paperpace.views.html.markup import Html, join, tag
-from paperpace.views.html.overview import Listing, overview, stream_link
+from paperpace.views.html.overview import OverviewQuery, overview, stream_link
 
 _MADE_UP = "This is the demo. Its prices are made up, so nothing here is about a real market."
 _SUGGESTIONS = 10
@@ -46,10 +46,10 @@ def stream_content(board: Board, status: Status) -> Content:
     return Content(str(stream), _framed(board, trouble, view), stream._asdict())
 
 
-def overview_content(board: Board, statuses: list[Status], listing: Listing) -> Content:
+def overview_content(board: Board, statuses: list[Status], asked: OverviewQuery) -> Content:
     outages = [notice(text, "warn") for text in health.outages(statuses).values()]
-    html = _framed(board, outages, overview(statuses, listing))
-    return Content("All streams", html, listing._asdict())
+    html = _framed(board, outages, overview(statuses, asked))
+    return Content("All streams", html, asked._asdict())
 
 
 def missing_content(board: Board, wanted: Stream) -> Content:

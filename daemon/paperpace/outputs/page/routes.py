@@ -21,7 +21,7 @@ from paperpace.status import Board, Status
 from paperpace.stream import Stream
 from paperpace.views.html.document import document
 from paperpace.views.html.markup import tag
-from paperpace.views.html.overview import Listing
+from paperpace.views.html.overview import OverviewQuery
 
 _SCRIPT = Path(__file__).with_name("live.js")
 _HEADERS = {"Cache-Control": "no-cache", "X-Content-Type-Options": "nosniff"}
@@ -35,7 +35,7 @@ class PageRoutes:
         }
         self._turn = asyncio.Lock()
         self._second = 0
-        self._overviews: dict[Listing, Content] = {}
+        self._overviews: dict[OverviewQuery, Content] = {}
 
     def add_to(self, application: web.Application) -> None:
         application.cleanup_ctx.append(self._running)
@@ -89,19 +89,21 @@ class PageRoutes:
             return content.missing_content(self._board, wanted)
         page = query.get("page", "")
         number = int(page) if page.isdecimal() and len(page) < 9 else 1
-        return await self._overview(Listing(query.get("q", ""), query.get("sort", ""), number))
+        return await self._overview(
+            OverviewQuery(query.get("q", ""), query.get("sort", ""), number)
+        )
 
-    async def _overview(self, listing: Listing) -> Content:
+    async def _overview(self, asked: OverviewQuery) -> Content:
         """However many are looking, they take one thread, and share each second's results."""
         async with self._turn:
             if self._second != (second := int(time.monotonic())):
                 self._second, self._overviews = second, {}
-            if listing not in self._overviews:
+            if asked not in self._overviews:
                 statuses = list(self._board.statuses.values())
-                self._overviews[listing] = await asyncio.to_thread(
-                    content.overview_content, self._board, statuses, listing
+                self._overviews[asked] = await asyncio.to_thread(
+                    content.overview_content, self._board, statuses, asked
                 )
-            return self._overviews[listing]
+            return self._overviews[asked]
 
     def _chosen(self, query: Mapping[str, str]) -> Status | None:
         """The one stream that fits. A daemon with only one has no need of an overview."""

@@ -19,20 +19,20 @@ from paperpace_strategies.trading.account import at_levels
 
 FORECAST_STEP = 0.02
 _MOST_ROWS = 40_000  # More than a year of 15-minute bars.
-_ROWS_OF_ALL_STRATEGIES = 200_000  # This bounds the size of a report.
+_ROWS_OF_ALL_STRATEGIES = 240_000  # This bounds the size of a report.
 _WINDOWS = [step * 10**power for power in range(1, 8) for step in (1, 2, 5)]
 _WINDOWS_IN_A_RUN = 12
 _RIVALS = ("vs_coin", "vs_fixed")
 
 
-class Tally:
-    """Counts and sums by group."""
+class GroupMeans:
+    """Running means by group."""
 
     def __init__(self, groups: int) -> None:
         self.counts, self.sums = np.zeros((2, groups))
 
     def add(self, groups: NDArray[np.integer], values: NDArray[Any]) -> None:
-        """Leaves out what is in no group of this tally."""
+        """Leaves out what is in none of its groups."""
         size = len(self.counts)
         self.counts += np.bincount(groups, minlength=size)[:size]
         self.sums += np.bincount(groups, values, size)[:size]
@@ -53,8 +53,8 @@ class Curves:
         self.saved = {rival: np.full(len(rows), np.nan) for rival in _RIVALS}
         """The log loss saved so far."""
         self.margins = {rival: np.full(len(rows), np.nan) for rival in _RIVALS}
-        self.skill_by = {name: Tally(len(each.names)) for name, each in groups.items()}
-        self.rises_by_forecast = Tally(round(1 / FORECAST_STEP) + 1)
+        self.skill_by = {name: GroupMeans(len(each.names)) for name, each in groups.items()}
+        self.rises_by_forecast = GroupMeans(round(1 / FORECAST_STEP) + 1)
         self.first_live_bar: int | None = None
         self._moved, self._moved_a_window_ago = np.zeros((2, len(rows)))
         self._saved_a_window_ago = np.where(rows == window - 1, 0, np.nan)
@@ -90,7 +90,7 @@ class Curves:
 
         if self.first_live_bar is None and (live := stood & (scores["was_live"] > 0)).any():
             self.first_live_bar = int(bars["time"][live.argmax()])
-        self._add_to_tallies(bars, scores, stood)
+        self._add_to_groups(bars, scores, stood)
         self._done += len(bars)
 
     def _among(self, rows: Integers, stood: NDArray[np.bool]) -> tuple[Integers, Integers]:
@@ -99,13 +99,11 @@ class Curves:
         which = which[stood[rows[which] - self._done]]
         return which, rows[which] - self._done
 
-    def _add_to_tallies(
-        self, bars: Bars, scores: NDArray[np.void], stood: NDArray[np.bool]
-    ) -> None:
+    def _add_to_groups(self, bars: Bars, scores: NDArray[np.void], stood: NDArray[np.bool]) -> None:
         counted = np.flatnonzero(stood & (bars["close"] != bars["open"]))
         skills = COIN_LOSS - scores["loss"][counted]
-        for name, tally in self.skill_by.items():
-            tally.add(self._groups[name].of_bar[self._done + counted], skills)
+        for name, means in self.skill_by.items():
+            means.add(self._groups[name].of_bar[self._done + counted], skills)
         nearest = np.rint(scores["standing"]["probability"][counted] / FORECAST_STEP)
         self.rises_by_forecast.add(nearest.astype(int), (bars["close"] > bars["open"])[counted])
 

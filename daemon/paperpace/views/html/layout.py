@@ -45,7 +45,7 @@ def stream_view(subject: str, summary: Summary, part: PartSource) -> Html:
         ready = summary.bars >= summary.warmup_bars
         now = _now(summary, lambda _: None) if ready else None
         return join(headline(subject, *waiting(summary)), *warnings, now)
-    skill, *others = (*sentences(summary), *rivalries(summary))
+    skill, *others = (*sentences(summary), rivalries(summary))
     return join(
         headline(
             subject,

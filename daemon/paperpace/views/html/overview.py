@@ -26,7 +26,7 @@ ROWS = 100
 _RANKS = {condition: rank for rank, condition in enumerate(health.LABELS)}
 
 
-class Listing(NamedTuple):
+class OverviewQuery(NamedTuple):
     """Which streams to list, and how. Its fields are those of the page's address."""
 
     q: str = ""
@@ -62,24 +62,24 @@ _ORDERS: dict[str, Callable[[Status], tuple[bool, str] | float | str]] = {
 }
 
 
-def overview(statuses: Sequence[Status], listing: Listing) -> Html:
-    words = listing.q.casefold().split()
+def overview(statuses: Sequence[Status], asked: OverviewQuery) -> Html:
+    words = asked.q.casefold().split()
     rows = [status for status in statuses if not words or _matches(status, words)]
-    order = _ORDERS.get(listing.sort.removeprefix("-").capitalize(), _ORDERS["Health"])
+    order = _ORDERS.get(asked.sort.removeprefix("-").capitalize(), _ORDERS["Health"])
     rows.sort(key=order)
-    if listing.sort.startswith("-"):  # Those with no value stay at the end.
+    if asked.sort.startswith("-"):  # Those with no value stay at the end.
         rows.reverse()
         rows.sort(key=lambda status: order(status) == math.inf)
-    page = min(max(listing.page, 1), max(math.ceil(len(rows) / ROWS), 1))
+    page = min(max(asked.page, 1), max(math.ceil(len(rows) / ROWS), 1))
     shown = map(_cells, rows[(page - 1) * ROWS :][:ROWS])
-    headings = [_heading(name, listing) for name in _ORDERS]
+    headings = [_heading(name, asked) for name in _ORDERS]
     return join(
         headline("All streams", health.headline(statuses), _tally(statuses)),
         section(
             "Streams",
-            _filter(listing),
+            _filter(asked),
             table(headings, shown, 3, list(_ORDERS)) if rows else note("No stream matches."),
-            _pager(listing._replace(page=page), len(rows)) if len(rows) > ROWS else None,
+            _pager(asked._replace(page=page), len(rows)) if len(rows) > ROWS else None,
             note(
                 "The figures are the winner's, or else those of the strategy with most skill: the "
                 "log loss that it saves on each bar against a coin. The pace is the best memory. "
@@ -129,7 +129,7 @@ def _cells(status: Status) -> list[str]:
 
 
 def _answer(status: Status) -> str:
-    return HEADLINES[status.answer] if status.scored else ""
+    return HEADLINES[status.answer] if status.scored else UNKNOWN
 
 
 def _matches(status: Status, words: Sequence[str]) -> bool:
@@ -144,34 +144,34 @@ def _matches(status: Status, words: Sequence[str]) -> bool:
     return all(word in text for word in words)
 
 
-def _link(text: str, listing: Listing) -> Html:
-    given = {key: value for key, value in listing._asdict().items() if value}
+def _link(text: str, asked: OverviewQuery) -> Html:
+    given = {key: value for key, value in asked._asdict().items() if value}
     return tag("a", text, href=f"?{urlencode(given)}")
 
 
-def _heading(name: str, listing: Listing) -> Html:
+def _heading(name: str, asked: OverviewQuery) -> Html:
     key = name.lower()
-    arrow = {key: " ▾", f"-{key}": " ▴"}.get(listing.sort, "")
-    return _link(name + arrow, Listing(listing.q, f"-{key}" if listing.sort == key else key))
+    arrow = {key: " ▾", f"-{key}": " ▴"}.get(asked.sort, "")
+    return _link(name + arrow, OverviewQuery(asked.q, f"-{key}" if asked.sort == key else key))
 
 
-def _filter(listing: Listing) -> Html:
-    hint = "Name, health, winner, error or flag"
+def _filter(asked: OverviewQuery) -> Html:
+    hint = "Name, winner, error or flag"
     return tag(
         "form",
-        tag("input", type="search", name="q", value=listing.q, aria_label=hint, placeholder=hint),
-        tag("input", type="hidden", name="sort", value=listing.sort) if listing.sort else None,
+        tag("input", type="search", name="q", value=asked.q, aria_label=hint, placeholder=hint),
+        tag("input", type="hidden", name="sort", value=asked.sort) if asked.sort else None,
         tag("button", "Filter"),
         autocomplete="off",
     )
 
 
-def _pager(listing: Listing, found: int) -> Html:
-    page, last = listing.page, min(listing.page * ROWS, found)
+def _pager(asked: OverviewQuery, found: int) -> Html:
+    page, last = asked.page, min(asked.page * ROWS, found)
     return tag(
         "p",
-        _link("Previous", listing._replace(page=page - 1)) if page > 1 else None,
+        _link("Previous", asked._replace(page=page - 1)) if page > 1 else None,
         tag("span", f"{(page - 1) * ROWS + 1:,} to {last:,} of {found:,}"),
-        _link("Next", listing._replace(page=page + 1)) if last < found else None,
+        _link("Next", asked._replace(page=page + 1)) if last < found else None,
         class_="pager",
     )

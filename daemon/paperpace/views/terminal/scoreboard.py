@@ -19,7 +19,7 @@ def scoreboard(title: str, summary: Summary) -> Group:
 
 def _conclusion(summary: Summary) -> Iterator[RenderableType]:
     if summary.scored:
-        said = (*sentences(summary), *rivalries(summary))
+        said = (*sentences(summary), rivalries(summary))
         yield text(coverage(summary))
         yield ""
         yield from (text(sentence, "bold") for sentence in said if sentence)
