@@ -190,11 +190,13 @@ async def test_the_demo_can_be_explored_in_firefox_and_still_stops_cleanly(tmp_p
         await browser.visit(url, width=390)
         assert "Its prices are made up" in await words("main")
         await until(lambda: words('[data-key="Price and trades"] .place'))
+        await until(lambda: words('[data-key="Weights over time"] .place'))
         assert await browser.evaluate(f"({CUT_OFF})()") == []
 
-        whole = await words(f"{chart} svg")
+        span = f'{chart} .spans [aria-pressed="true"]'
+        assert await words(span) == "All"
         await browser.drag(f"{chart} svg", 0.4, 0.5)
-        assert await words(f"{chart} svg") != whole
+        assert await words(span) is None
         await browser.drag(f"{chart} .legend button")
         assert await browser.evaluate(f"document.querySelectorAll('{chart} .line').length") == 2
         await browser.drag('[data-key="Skill over time"] summary')

@@ -92,3 +92,12 @@ async def drag(chart, first, last):
     await chart.page.mouse.down()
     await point_at(chart, last)
     await chart.page.mouse.up()
+
+
+async def swipe(chart, first, last):
+    """As `drag`, with a finger."""
+    box = await chart.locator("svg").bounding_box()
+    session = await chart.page.context.new_cdp_session(chart.page)
+    for kind, shares in ("touchStart", [first]), ("touchMove", [last]), ("touchEnd", []):
+        points = [{"x": box["x"] + s * box["width"], "y": box["y"] + 50} for s in shares]
+        await session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})

@@ -13,7 +13,7 @@ from paperpace.research.replay import replay
 from paperpace.times import DAY
 from paperpace.views.html.report import report
 from paperpace_strategies.plan.line_up import Plan
-from parts.browser import PHONE, drag, drawn, figure, overflows, point_at, readout, visiting
+from parts.browser import PHONE, drag, drawn, figure, overflows, point_at, readout, swipe, visiting
 from parts.figures import cells
 from parts.machine import program
 from parts.markets import MINUTE, market
@@ -109,6 +109,9 @@ async def test_a_phone_cuts_nothing_off_and_a_finger_chooses_a_range(run, saved)
                 assert not any(overlap(a, b) for i, a in enumerate(labels) for b in labels[:i])
         await chart.locator("svg").tap()
         assert DAY / 4 < run.summary.last_bar - (await bar_read(chart))[0] < DAY
+        await swipe(chart, 0.3, 0.6)
+        assert run.summary.last_bar > (await bar_read(chart))[0]
+        assert await chart.locator(".spans [aria-pressed=true]").count() == 0
 
 
 TICKS = """all => all.flatMap(svg => ["x", "y"].map(axis =>
