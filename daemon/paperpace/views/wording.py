@@ -1,6 +1,7 @@
 """Words for a summary's values, the same on a page, in a terminal and in a message."""
 
 import math
+from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from itertools import starmap
 from typing import Literal, NamedTuple
 
@@ -43,6 +44,7 @@ FLAGS = {
 }
 STREAM_FLAGS = {StreamFlag.FLAT_MARKET: "thin market", StreamFlag.TOO_GOOD: "too good"}
 _LOG_RANGE_OF_PERCENT = (-16, 9)
+_ANY_SIZE = Context(Emin=MIN_EMIN, Emax=MAX_EMAX)
 
 
 def against(rival: str, interval: Interval | None) -> Judgement:
@@ -57,15 +59,14 @@ def against(rival: str, interval: Interval | None) -> Judgement:
 def percent(log_return: float | None) -> str:
     """A return as people say it. Near -100% it keeps enough digits to tell two apart.
 
-    >>> [percent(x) for x in (0, 0.0012, -1.845, -8, 3, -30)]
-    ['0%', '+0.12%', '-84.2%', '-99.966%', '+1,909%', 'x9.4e-14']
+    >>> [percent(x) for x in (0, 0.0012, -1.845, -8, 3, 9.21, -30)]
+    ['0%', '+0.12%', '-84.2%', '-99.966%', '+1,909%', 'x1.0e4', 'x9.4e-14']
     """
     if not log_return:
         return UNKNOWN if log_return is None else "0%"
     least, most = _LOG_RANGE_OF_PERCENT
     if not least < log_return < most:
-        power, fraction = divmod(log_return / math.log(10), 1)
-        return f"x{10**fraction:.1f}e{power:.0f}"
+        return f"x{Decimal(log_return).exp(_ANY_SIZE):.1e}".replace("+", "")
     change = math.expm1(log_return)
     if change < -0.99:
         return f"{change:.{int(-log_return / math.log(10))}%}"

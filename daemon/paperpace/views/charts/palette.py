@@ -37,6 +37,3 @@ def ordered_styles(count: int) -> list[LineStyle]:
     """From warm to cool, for lines that have an order."""
     hues = (30 + 270 * index // max(count - 1, 1) for index in range(count))
     return [LineStyle(f"oklch(0.68 0.16 {hue})") for hue in hues]
-
-
-pens = line_styles

@@ -104,6 +104,10 @@ class LineChart extends HTMLElement {
       const onclick = ({ target }) => choose({ range: { span: SPANS[target.textContent] } });
       this.spans.replaceChildren(...spans.map((name) => element("button", { onclick }, name)));
       this.legend.replaceChildren(...lines.map((line) => this.legendButton(line)));
+      this.legend.classList.toggle(
+        "long",
+        lines.some((line) => line.sides || line.margins),
+      );
     }
     this.key = key;
     const span = chosen.range ? chosen.range.span : x.opening_span || Infinity;
