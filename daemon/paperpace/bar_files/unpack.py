@@ -15,7 +15,7 @@ from paperpace.bar_files.piece import MAX_PIECES
 from paperpace.errors import InputError
 
 MAX_BYTES, BLOCK_BYTES = 1 << 30, 1 << 24
-_MOST_FOLD = 250  # Far more than bars shrink by, and far less than a run of one value does.
+_MOST_FOLD = 250  # Only bars whose prices never move shrink further.
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -40,7 +40,7 @@ def unpack(path: Path) -> Iterator[tuple[str, bytes]]:
                 while block := stream.read(BLOCK_BYTES) + stream.readline(BLOCK_BYTES):
                     if (room := room - len(block)) < 0 or size > MAX_BYTES:
                         limit = f"1 GiB unpacked, or {_MOST_FOLD} times its packed size"
-                        raise InputError(f"{path}: over the limit of {limit}; split it into pieces")
+                        raise InputError(f"{path}: over the limit of {limit}; unpack or split it")
                     yield name, block
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
