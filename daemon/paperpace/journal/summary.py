@@ -54,12 +54,18 @@ def forward_accounts(
     return accounts
 
 
+def last_published(checkpoint: Checkpoint) -> StreamSummary | None:
+    """Whichever version wrote it, if this one can read it."""
+    with suppress(ValueError):
+        return StreamSummary.model_validate_json(checkpoint.summary)
+    return None
+
+
 def stored_summary(tables: Tables, checkpoint: Checkpoint) -> StreamSummary:
     """It imports no plug-in. Raises ValueError if the summary must be rebuilt, and cannot be."""
-    with suppress(ValueError):
-        cached = StreamSummary.model_validate_json(checkpoint.summary)
-        if cached.settings.get("version") == this_version():
-            return cached
+    cached = last_published(checkpoint)
+    if cached and cached.settings.get("version") == this_version():
+        return cached
     return _rebuilt(tables, checkpoint)
 
 

@@ -8,12 +8,18 @@ from functools import partial
 import structlog
 
 from paperpace.journal.packing import pack, pack_learner, unpack
-from paperpace.journal.summary import forward_accounts, stored_summary, stream_summary, this_version
+from paperpace.journal.summary import (
+    forward_accounts,
+    last_published,
+    stored_summary,
+    stream_summary,
+    this_version,
+)
 from paperpace.journal.tables import Checkpoint, Record, Tables
 from paperpace.journal.writable import WritableDatabase
 from paperpace.journal.writer import Entry
 from paperpace.live.recovery import Recovery, restore_learners
-from paperpace.status import StreamSummary
+from paperpace.status import StreamSummary, live_results
 from paperpace.stream import Stream
 from paperpace_strategies.evaluation.forecasts import Forecasts
 from paperpace_strategies.experiment import Experiment
@@ -41,6 +47,7 @@ class Recorder:
         self._plan_text = plan.stored()
         self._log = log.bind(**stream._asdict())
         self._records: dict[str, int] = {}
+        self._summary: StreamSummary | None = None
         with database.transaction() as sql:
             tables = Tables(sql, stream)
             self._revised = tables.revised_times()
@@ -53,7 +60,7 @@ class Recorder:
         with self._database.transaction() as sql, suppress(ValueError):
             tables = Tables(sql, self._stream)
             if checkpoint := tables.checkpoint():
-                return stored_summary(tables, checkpoint)
+                return last_published(checkpoint) or stored_summary(tables, checkpoint)
         # A plan that is read back runs none of the user's code, which could hang.
         empty = Experiment(Plan.model_validate_json(self._plan_text), self._stream.period)
         accounts = ForwardAccounts(empty.line_up, self._stream.period)
@@ -79,6 +86,7 @@ class Recorder:
             self.accounts = self._recomputed_accounts()
         elif len(self.taken):
             self._log.info("resumed from the checkpoint")
+        self._summary = None
         return self.entry()
 
     def entry(
@@ -100,7 +108,7 @@ class Recorder:
             )
             if len(made):
                 updates[record] = made, pack_learner(learner, record)
-        summary = stream_summary(self._stream, experiment, self.accounts, len(self._revised))
+        self._summary = summary = self._summarise(engine_moved=bool(len(bars)))
         state = pack(experiment.save() | self.accounts.save("forward."), self._label())
         texts = self._plan_text, json.dumps(self._records), summary.model_dump_json()
         return Entry(summary, bars, revised, updates, Checkpoint(*texts, state), facts)
@@ -109,6 +117,12 @@ class Recorder:
         """The committed ones from this time on, oldest first."""
         with self._database.transaction() as sql:
             return Tables(sql, self._stream).fills(self._records, since)
+
+    def _summarise(self, *, engine_moved: bool) -> StreamSummary:
+        if engine_moved or not self._summary:
+            return stream_summary(self._stream, self.experiment, self.accounts, len(self._revised))
+        live = live_results(self.experiment.live_scores(), self.accounts)
+        return self._summary.model_copy(update={"live": live, "revisions": len(self._revised)})
 
     def _is_first_revision(self, time: int) -> bool:
         known = time in self._revised
