@@ -1,5 +1,6 @@
 """The data folder deleted, moved or replaced under the daemon."""
 
+import asyncio
 import os
 import shutil
 import tempfile
@@ -7,10 +8,14 @@ from pathlib import Path
 
 import pytest
 
+from paperpace.clock import Clock
 from paperpace.errors import FatalError
 from paperpace.journal.reader import Reader
 from paperpace.journal.writer import Note, writing
+from paperpace.live.committer import Committer
+from paperpace.status import Board
 from parts.journal import session, stored_run
+from parts.machine import until
 from parts.markets import market
 
 BARS = market(400)
@@ -123,3 +128,14 @@ async def test_a_write_by_another_program_is_reported_and_damage_stops_the_daemo
         file.write_bytes(file.read_bytes()[:20_000])
         with pytest.raises(FatalError, match="was overwritten while the daemon ran"):
             await note(writer, "during")
+
+
+async def test_the_daemon_notices_a_deletion_between_bars(data):
+    with writing(data) as writer:
+        clock = Clock()
+        clock.sleep = lambda _: asyncio.sleep(0.01)
+        watching = asyncio.create_task(Committer(writer, Board(), clock).watch())
+        data.rename(data.with_name("moved"))
+        await until((data / "journal.sqlite").exists)
+        watching.cancel()
+        assert len(stored_run(data).bars) == 400

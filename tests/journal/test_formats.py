@@ -32,7 +32,8 @@ async def test_it_opens_whole_and_its_records_go_on(tmp_path, version):
     assert (summary.bars, summary.revisions) == (61, 1)
     assert (summary.live["slow"].scored, summary.live["rolling"].scored) == (12, 11)
     assert forecasts < set(sql(tmp_path, "SELECT * FROM forecasts"))
-    assert sql(tmp_path, "SELECT count(*) FROM records") == [(len(PLAN.line_up()) + 1,)]
+    in_use = "SELECT count(*) FROM records JOIN streams ON stream = streams.id WHERE NOT set_aside"
+    assert sql(tmp_path, in_use) == [(len(PLAN.line_up()) + 1,)]
     assert difference(stored_run(tmp_path)) is None
 
 
@@ -40,7 +41,11 @@ def test_format_2_has_forward_facts_notes_and_blocks_that_were_set_aside(tmp_pat
     shutil.copy(Path(__file__).with_name("format-2.sqlite"), tmp_path / "journal.sqlite")
     live, aside = stored_run(tmp_path).summary.live, Reader(tmp_path, set_aside=1).run(STREAM)
 
-    assert (live["slow"].position, live["slow"].funding, live["online"].missed_fills) == (1, 1e-4, 1)
+    assert (live["slow"].position, live["slow"].funding, live["online"].missed_fills) == (
+        1,
+        1e-4,
+        1,
+    )
     assert Reader(tmp_path).notes() == {"example": "kept"}
-    assert (len(aside.bars), difference(aside)) == (1100, None)
+    assert (len(aside.bars), difference(aside)) == (1400, None)
     assert sql(tmp_path, "SELECT count(*) FROM bar_blocks, forecast_blocks") == [(1,)]

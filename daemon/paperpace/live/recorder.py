@@ -7,6 +7,7 @@ from functools import partial
 
 import structlog
 
+from paperpace.feed.continuity import OVERLAP_BARS
 from paperpace.journal.packing import pack, pack_learner, unpack
 from paperpace.journal.summary import (
     forward_accounts,
@@ -30,8 +31,6 @@ from paperpace_strategies.trading.forward import ForwardAccounts
 
 log = structlog.get_logger(__name__)
 
-_TAKEN = 16
-
 
 class Recorder:
     """Call `resume`. Then advance `experiment` and `accounts`, and commit an `entry` each time.
@@ -51,7 +50,7 @@ class Recorder:
         with database.transaction() as sql:
             tables = Tables(sql, stream)
             self._revised = tables.revised_times()
-            self.taken = tables.last_bars(_TAKEN)
+            self.taken = tables.last_bars(OVERLAP_BARS)
             """The last bars that were stored before this start."""
         self._last = int(self.taken["time"][-1]) if len(self.taken) else -1
 
