@@ -47,7 +47,7 @@ def of_market(
 def overall(markets: Sequence[MarketFindings], grid: Grid) -> Findings:
     settings = (_settings(zip(market.cells, grid.points, strict=True)) for market in markets)
     return Findings(
-        usual_answer=usual((market.usual_answer, 1) for market in markets),
+        usual_answer=usual((market.usual_answer, 1) for market in trusted(markets) or markets),
         across_settings=Tally.of(RunSet.pooled(settings)),
         across_start_points=Tally.of(RunSet.pooled(_starts(m.start_points) for m in markets)),
         fragile=fragile_across(trusted(markets)),

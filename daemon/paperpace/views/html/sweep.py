@@ -26,7 +26,7 @@ def sweep_report(sweep: Sweep) -> str:
     subject = f"Sweep of {markets[0].name if len(markets) == 1 else f'{len(markets)} markets'}"
     top = headline(
         subject,
-        usual_answer(markets, sweep.overall.usual_answer),
+        usual_answer(markets, sweep.overall),
         *(tag("span", sentence, class_="lead") for sentence in conclusion(markets)),
         tag("span", grid_line(sweep), class_="note"),
     )
@@ -41,16 +41,12 @@ def _all_markets(sweep: Sweep) -> Iterator[Html]:
     details = (
         folded(
             market.name,
-            tag("p", f"{usual_answer([market], market.usual_answer)}. ", *_spaced(market)),
+            tag("p", " ".join([f"{usual_answer([market], market)}.", *conclusion([market])])),
             *_market(market, sweep),
         )
         for market in sweep.markets
     )
     yield section("Market by market", *details)
-
-
-def _spaced(market: MarketFindings) -> Iterator[str]:
-    return (f"{sentence} " for sentence in conclusion([market]))
 
 
 def _market(market: MarketFindings, sweep: Sweep) -> Iterator[Html]:
@@ -66,7 +62,10 @@ def _market(market: MarketFindings, sweep: Sweep) -> Iterator[Html]:
         grid(by_start(market), *skill),
     )
     yield section(
-        _MONEY, note(MONEY_KEY) if alone else None, *_tables(money_tables(market)), grid(*money)
+        _MONEY,
+        note(MONEY_KEY) if alone else None,
+        *_tables(money_tables(market)),
+        folded("Net return by setting", grid(*money)) if money else None,
     )
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from paperpace.research.sweep.findings import MarketFindings, SweepCell
@@ -16,7 +16,7 @@ from paperpace_strategies.evaluation.summary import StrategySummary
 Axes: TypeAlias = Mapping[str, list[Value]]
 
 _COLOURS = "Blue is better than a coin, and red is worse."
-_FULL_SKILL = 0.01  # A real advantage is a few thousandths, and must not look like none.
+_FULL_SKILL = 0.01  # A real advantage is a few thousandths, and luck a few ten-thousandths.
 
 
 class _Measure(NamedTuple):
@@ -25,6 +25,7 @@ class _Measure(NamedTuple):
     of: Callable[[StrategySummary], float]
     shown: Callable[[float], str]
     reach: float
+    """The least value that may get the full colour."""
 
 
 _SKILL = _Measure(
@@ -66,17 +67,19 @@ def by_start(market: MarketFindings) -> Html | None:
 
 def by_setting(market: MarketFindings, axes: Axes) -> tuple[list[Html], list[Html]]:
     """Maps of skill and of net return, each over only the settings that change it."""
-    return list(_maps(market, axes, _SKILL)), list(_maps(market, axes, _RETURN))
+    return _maps(market, axes, _SKILL), _maps(market, axes, _RETURN)
 
 
-def _maps(market: MarketFindings, axes: Axes, measure: _Measure) -> Iterator[Html]:
+def _maps(market: MarketFindings, axes: Axes, measure: _Measure) -> list[Html]:
+    maps = []
     for name in market.across_settings.asked:
         values = [
             (cell, measure.of(own) if (own := cell.summary.strategies.get(name)) else math.nan)
             for cell in market.cells
         ]
         if keys := [key for key in axes if _matters(key, values)]:
-            yield _map(name, values, {key: axes[key] for key in keys}, measure)
+            maps.append((-len(keys), _map(name, values, {key: axes[key] for key in keys}, measure)))
+    return [html for _, html in sorted(maps)]  # Those of like height stand side by side.
 
 
 def _map(name: str, values: list[tuple[SweepCell, float]], axes: Axes, measure: _Measure) -> Html:
@@ -90,7 +93,7 @@ def _map(name: str, values: list[tuple[SweepCell, float]], axes: Axes, measure: 
         rows=[values_of(row) or name for row in rows],
         columns=[values_of(column) for column in columns],
         shown=measure.shown,
-        reach=measure.reach,
+        reach=max([measure.reach, *(abs(value) for _, value in values if math.isfinite(value))]),
         x_title=", ".join(across),
         y_title=", ".join(down),
     )

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from paperpace.research.sweep.findings import MarketFindings, Sweep, trusted
+from paperpace.research.sweep.findings import Findings, MarketFindings, Sweep, trusted
 from paperpace.research.sweep.grid import Value
 from paperpace.research.sweep.tally import StrategyTally, Survival
 from paperpace.views.caveats import caveats
@@ -13,8 +13,9 @@ from paperpace_strategies.evaluation.summary import Answer, StreamFlag
 from paperpace_strategies.evaluation.verdict import HEADLINES
 
 
-def usual_answer(markets: Sequence[MarketFindings], answer: Answer) -> str:
-    """It says how often that answer holds."""
+def usual_answer(markets: Sequence[MarketFindings], findings: Findings) -> str:
+    """That of these markets' findings, and how often it holds."""
+    markets, answer = trusted(markets) or markets, findings.usual_answer
     if len(markets) > 1:
         count = sum(market.usual_answer is answer for market in markets)
         if 2 * count > len(markets):

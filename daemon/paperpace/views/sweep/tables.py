@@ -12,7 +12,8 @@ SKILL_KEY = (
     "Each strategy gives the chance that the next bar will rise, and a coin always says 50%. Skill "
     "is how much lower its log loss is than the coin's. Updating helps if it beats its frozen "
     "twin, the same model never updated. A strategy has one run for each setting that can affect "
-    "it. Runs share their bars, and picking the best setting would fit the past."
+    "it, and one for each start point, which is a later warm-up. Runs share their bars, and "
+    "picking the best setting would fit the past."
 )
 MONEY_KEY = (
     "An advantage pays if a strategy beats a coin, and makes a profit that luck cannot explain, at "

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from rich.console import Group, RenderableType
 
-from paperpace.research.sweep.findings import MarketFindings, Sweep
+from paperpace.research.sweep.findings import Findings, MarketFindings, Sweep
 from paperpace.views.sweep.sentences import conclusion, extent, grid_line, usual_answer, warnings
 from paperpace.views.sweep.tables import (
     MONEY_KEY,
@@ -14,7 +14,6 @@ from paperpace.views.sweep.tables import (
     tables_by_market,
 )
 from paperpace.views.terminal.tables import STYLES, section, text
-from paperpace_strategies.evaluation.summary import Answer
 
 
 def sweep_findings(sweep: Sweep) -> Group:
@@ -24,7 +23,7 @@ def sweep_findings(sweep: Sweep) -> Group:
     if len(sweep.markets) > 1:
         lines += ["", text(f"All {len(sweep.markets)} markets", "bold underline")]
         lines += (line for table in tables_by_market(sweep.markets) for line in section(*table))
-        lines += _ending(sweep.markets, sweep.overall.usual_answer, sweep.overall.fragile)
+        lines += _ending(sweep.markets, sweep.overall)
     return Group(*lines)
 
 
@@ -32,14 +31,12 @@ def _market(market: MarketFindings) -> Iterator[RenderableType]:
     yield from ("", text(f"{market.name}: {extent(market)}", "bold underline"))
     for table in (*skill_tables(market), *money_tables(market)):
         yield from section(*table)
-    yield from _ending([market], market.usual_answer, market.fragile)
+    yield from _ending([market], market)
     yield from (text(warning, STYLES[tone]) for warning, tone in warnings(market))
 
 
-def _ending(
-    markets: Sequence[MarketFindings], answer: Answer, fragile: list[str]
-) -> Iterator[RenderableType]:
+def _ending(markets: Sequence[MarketFindings], findings: Findings) -> Iterator[RenderableType]:
     yield ""
-    yield from (text(f"Fragile: {claim}.", STYLES["warn"]) for claim in fragile)
-    yield text(f"{usual_answer(markets, answer)}.", "bold")
+    yield from (text(f"Fragile: {claim}.", STYLES["warn"]) for claim in findings.fragile)
+    yield text(f"{usual_answer(markets, findings)}.", "bold")
     yield from map(text, conclusion(markets))
