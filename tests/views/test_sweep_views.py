@@ -87,7 +87,7 @@ def test_markets_are_compared_after_costs_and_a_leak_counts_for_nothing(found):
     assert re.search("co +does not pay.*noise +no advantage.*leak +too good to", dear, re.DOTALL)
     assert re.search(r"\w+ beats a coin on 1 of 3 markets", shown)
     assert "leak is too good to be true, and is not counted." in shown
-    assert re.search("Nothing beats a coin, on 2 of 3 markets|The markets differ", shown)
+    assert "No clear answer, on 2 of 3 markets" in shown
     assert "auto beats a coin on only 1 of 3 markets: frame 1" in found.overall.fragile
 
 
