@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Mapping
 from typing import NamedTuple, TypeVar
 
-from paperpace.status import LiveResult, StreamSummary
 from paperpace.views.strategies import paced
 from paperpace.views.wording import (
     FAILED,
@@ -14,23 +13,16 @@ from paperpace.views.wording import (
     Judgement,
     Tone,
     against,
-    counted,
     number,
     pace_key,
-    percent,
-    price,
 )
 from paperpace_strategies.evaluation.scores import COIN_LOSS
 from paperpace_strategies.evaluation.summary import (
     Answer,
-    Flag,
     Interval,
     StrategySummary,
-    StreamFlag,
     Summary,
 )
-from paperpace_strategies.evaluation.verdict import better, worse
-from paperpace_strategies.trading.account import COST_LEVELS_BPS
 
 T = TypeVar("T")
 
@@ -55,13 +47,13 @@ class Scoreboard(NamedTuple):
 def skill(summary: Summary) -> Scoreboard:
     """Every column counts the same bars: those that moved."""
     columns: dict[str, Callable[[StrategySummary], Cell]] = {
-        "Finding": lambda s: _finding(summary, s, against("a coin", s.vs_coin)),
-        "Skill": lambda s: _interval(s.vs_coin),
+        "Finding": lambda s: finding(summary, s, against("a coin", s.vs_coin)),
+        "Skill": lambda s: with_margin(s.vs_coin),
         "Log loss": lambda s: Cell(number(s.log_loss_on_moved, ".4f")),
         "Called right": lambda s: Cell(number(s.accuracy_on_moved, ".1%")),
     }
     if any(strategy.against for strategy in summary.asked.values()):
-        columns["Gain over rival"] = lambda s: _interval(s.vs_rival)
+        columns["Gain over rival"] = lambda s: with_margin(s.vs_rival)
     key = (
         f"Log loss measures wrong forecasts, and a coin scores {COIN_LOSS:.4f}. Skill is how much "
         "less a strategy scores, and counts once it exceeds its margin. All leave out flat bars."
@@ -84,8 +76,8 @@ def pace(summary: Summary) -> Scoreboard:
 
 def updating(summary: Summary) -> Scoreboard:
     columns: dict[str, Callable[[StrategySummary], Cell]] = {
-        "Finding": lambda s: _finding(summary, s, VERDICTS[s.verdict]),
-        "Gain over twin": lambda s: _interval(s.vs_fixed),
+        "Finding": lambda s: finding(summary, s, VERDICTS[s.verdict]),
+        "Gain over twin": lambda s: with_margin(s.vs_fixed),
         "Updates": lambda s: Cell(f"{s.updates:,}"),
         "Drift": lambda s: Cell(number(s.parameter_drift, ".3f")),
     }
@@ -97,69 +89,12 @@ def updating(summary: Summary) -> Scoreboard:
     return tabulated({name: s for name, s in summary.asked.items() if s.twin}, columns, key)
 
 
-def money(summary: Summary) -> Scoreboard:
-    thin = StreamFlag.FLAT_MARKET in summary.flags
-    columns: dict[str, Callable[[StrategySummary], Cell]] = {
-        "Finding": lambda s: _finding(summary, s, _outcome(s, s.flags, thin)),
-        "After costs": _net_return,
-        "Before costs": lambda s: Cell(percent(s.gross_log_return)),
-        "Break-even": lambda s: Cell(_bps(s.break_even_bps) if s.gross_log_return > 0 else UNKNOWN),
-        "Closed trades": lambda s: Cell(f"{s.trades:,}", _won(s.win_rate)),
-        "Sharpe": lambda s: Cell(number(s.sharpe, "+,.1f")),
-        "Worst fall": lambda s: Cell(
-            f"{s.max_drawdown:.1%}" if s.max_drawdown < 0.999 else ">99.9%"
-        ),
-    }
-    key = (
-        f"Each trades its whole account on paper, at {summary.cost_bps:g} bps a side; a basis "
-        "point (bp) is 0.01%. A gain is called a profit only if luck cannot explain it. "
-        "Break-even is the cost that would leave nothing, and Sharpe is the yearly return for its "
-        "risk."
-    )
-    if (held := summary.buy_and_hold_log_return) is not None:
-        key += f" Buying and holding returned {percent(held)}."
-    return tabulated(summary.asked, columns, key)
-
-
-def costs(summary: Summary) -> Scoreboard:
-    rows = {
-        name: [Cell(percent(strategy.net_log_return_at_bps[bps])) for bps in COST_LEVELS_BPS]
-        for name, strategy in summary.asked.items()
-    }
-    key = "What the same trades would have returned at other costs a side."
-    return Scoreboard([f"{bps} bps" for bps in COST_LEVELS_BPS], rows, key)
-
-
 def next_bar(summary: Summary) -> Scoreboard:
     columns: dict[str, Callable[[StrategySummary], Cell]] = {
         "Chance of a rise": lambda s: Cell(_chance(s.probability)),
         "Wants to be": lambda s: Cell(UNKNOWN if s.probability is None else POSITIONS[s.position]),
     }
     return tabulated(summary.asked, columns, "Each forecast for the next bar, and its position.")
-
-
-def since_start(summary: StreamSummary) -> Scoreboard:
-    columns: dict[str, Callable[[LiveResult], Cell]] = {
-        "Finding": lambda s: _judged(summary, _outcome(s)),
-        "Return": _net_return,
-        "Position": lambda s: Cell(
-            POSITIONS[s.position], f"from {price(s.entry_price)}" if s.entry_price else ""
-        ),
-        "Skill": lambda s: _interval(s.vs_coin),
-        "Closed trades": lambda s: Cell(
-            f"{s.trades:,}", f"({s.missed_fills:,} missed)" * bool(s.missed_fills)
-        ),
-        "Fees": lambda s: Cell(f"{s.fees:.2%}", _funding(s.funding)),
-        "Slippage": lambda s: Cell(_bps(s.slippage_bps)),
-    }
-    live = {name: summary.live[name] for name in summary.asked if name in summary.live}
-    bars = sorted({result.scored for result in live.values()} or {0})
-    key = (
-        f"{f'{bars[0]:,} to ' * (len(bars) > 1)}{counted(bars[-1], 'bar')} had a forecast before "
-        "closing, and only those count here. These accounts trade at the real bid or ask, and pay "
-        "fees and funding. Slippage is how much worse that was than the bar's open."
-    )
-    return tabulated(live, columns, key)
 
 
 def tabulated(
@@ -169,44 +104,20 @@ def tabulated(
     return Scoreboard(list(columns), cells, key)
 
 
-def _finding(summary: Summary, strategy: StrategySummary, judgement: Judgement) -> Cell:
-    return _judged(summary, FAILED if strategy.error else judgement)
+def finding(summary: Summary, strategy: StrategySummary, judgement: Judgement) -> Cell:
+    return judged(summary, FAILED if strategy.error else judgement)
 
 
-def _judged(summary: Summary, judgement: Judgement) -> Cell:
+def judged(summary: Summary, judgement: Judgement) -> Cell:
     if summary.answer is Answer.SUSPECT and judgement.tone == "good":
         return Cell("too good to trust", tone="warn")
     return Cell(judgement.text, tone=judgement.tone)
 
 
-def _outcome(
-    account: StrategySummary | LiveResult, flags: tuple[Flag, ...] = (), thin: bool = False
-) -> Judgement:
-    if Flag.RUINED in flags:
-        return Judgement("ruined", "bad")
-    if not account.turnover:
-        return Judgement("has not traded", "plain")
-    if better(account.profit):
-        return (
-            Judgement("a profit, at thin prices", "warn") if thin else Judgement("a profit", "good")
-        )
-    if worse(account.profit):
-        return Judgement("a loss", "bad")
-    return Judgement(f"{'up' if account.net_log_return > 0 else 'down'}, could be luck", "plain")
-
-
-def _interval(interval: Interval | None) -> Cell:
+def with_margin(interval: Interval | None) -> Cell:
     if interval is None:
         return Cell(UNKNOWN)
     return Cell(f"{interval.advantage:+.4f}", f"±{interval.high - interval.advantage:.4f}")
-
-
-def _net_return(account: StrategySummary | LiveResult) -> Cell:
-    """With the range that luck could explain. Of a plain loss that would say nothing more."""
-    net, profit = percent(account.net_log_return), account.profit
-    if not profit or not account.turnover or worse(profit):
-        return Cell(net)
-    return Cell(net, f"({percent(profit.low)} to {percent(profit.high)})")
 
 
 def _chance(probability: float | None) -> str:
@@ -214,15 +125,3 @@ def _chance(probability: float | None) -> str:
     if probability is None:
         return UNKNOWN
     return f"{50 + math.trunc(round(1000 * (probability - 0.5), 9)) / 10:.1f}%"
-
-
-def _bps(value: float | None) -> str:
-    return UNKNOWN if value is None else f"{value:,.1f} bps"
-
-
-def _funding(paid: float) -> str:
-    return f"({abs(paid):.2%} funding {'paid' if paid > 0 else 'received'})" if paid else ""
-
-
-def _won(rate: float | None) -> str:
-    return "" if rate is None else f"({rate:.0%} won)"

@@ -58,5 +58,5 @@ def _description(settings: Mapping[str, Any]) -> str:
     pace = _POLICIES.get(policy, f"learns by the policy {policy}")
     if policy == "rolling":
         every, window = counted(settings["retrain_every"], "bar"), settings["window"]
-        pace = f"refits on the last {window:,} every {every.removeprefix('1 ')}"
+        pace = f"refits every {every.removeprefix('1 ')} on the last {window:,}"
     return pace if model == "logistic" else f"{model}; {pace}"

@@ -103,8 +103,8 @@ def drift(digest: Digest) -> Html | None:
     return _timeline(
         digest,
         "Drift",
-        "How far the parameters are from where the warm-up left them. A step that lasts suggests "
-        "a changed market, and constant jitter suggests noise.",
+        "How far the parameters behind a bar's forecast were from the warm-up's. A step that lasts "
+        "suggests a changed market, and constant jitter suggests noise.",
         Axis("distance from the start", digits=3),
         _lines(digest, lambda curves: curves.drift),
     )

@@ -8,7 +8,7 @@ from enum import StrEnum, auto
 
 from paperpace.status import StreamSummary
 from paperpace.times import format_duration
-from paperpace.views import scoreboards
+from paperpace.views import accounts, scoreboards
 from paperpace.views.caveats import caveats, remarks
 from paperpace.views.charts.pace import pace_chart
 from paperpace.views.html.blocks import folded, grid, headline, note, notice, section, stack
@@ -57,7 +57,7 @@ def stream_view(subject: str, summary: Summary, part: PartSource) -> Html:
         _skill(summary),
         _pace(summary, part),
         section(
-            "Does it pay?", strategy_table(summary, scoreboards.money(summary)), part(Part.EQUITY)
+            "Does it pay?", strategy_table(summary, accounts.money(summary)), part(Part.EQUITY)
         ),
         _now(summary, part),
         _detail(summary, part),
@@ -89,7 +89,7 @@ def _now(summary: Summary, part: PartSource) -> Html:
     return section(
         "What is it doing now?",
         tag("h3", "Since it went live"),
-        strategy_table(summary, scoreboards.since_start(summary)),
+        strategy_table(summary, accounts.since_start(summary)),
         part(Part.PRICES),
         grid(stack(next_bar, recent), part(Part.TRADES)),
     )
@@ -105,6 +105,6 @@ def _detail(summary: Summary, part: PartSource) -> Html:
         folded("Is it the luck of the start?", part(Part.STARTS)),
         folded("In which markets does it do well?", part(Part.PHASES)),
         folded("How the strategies behave", part(Part.BEHAVIOUR)),
-        folded("Returns at other costs", strategy_table(summary, scoreboards.costs(summary))),
+        folded("Returns at other costs", strategy_table(summary, accounts.costs(summary))),
         folded("What this rests on", part(Part.BACKGROUND)),
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rich.console import Group, RenderableType
 
 from paperpace.status import StreamSummary
-from paperpace.views import scoreboards
+from paperpace.views import accounts, scoreboards
 from paperpace.views.caveats import caveats, remarks
 from paperpace.views.terminal.tables import STYLES, section, text
 from paperpace.views.wording import coverage, rivalries, waiting
@@ -32,11 +32,11 @@ def _tables(summary: Summary) -> Iterator[RenderableType]:
     if summary.scored:
         yield from section("Does anything beat a coin?", scoreboards.skill(summary))
     if summary.bars >= summary.warmup_bars and isinstance(summary, StreamSummary):
-        yield from section("Since it went live", scoreboards.since_start(summary))
+        yield from section("Since it went live", accounts.since_start(summary))
     if summary.scored:
         yield from section("How fast should it learn?", scoreboards.pace(summary))
         yield from section("Does updating help?", scoreboards.updating(summary))
         yield from (text(remark, STYLES["warn"]) for remark in remarks(summary))
-        yield from section("Does it pay?", scoreboards.money(summary))
+        yield from section("Does it pay?", accounts.money(summary))
     if summary.bars >= summary.warmup_bars:
         yield from section("The next bar", scoreboards.next_bar(summary))
