@@ -17,7 +17,7 @@ from paperpace_strategies.evaluation.start_points import start_point
 from paperpace_strategies.evaluation.summary import Progress, Summary
 from paperpace_strategies.experiment import Experiment
 from paperpace_strategies.plan.line_up import Plan
-from paperpace_strategies.plan.recipe import Recipe, Sampling
+from paperpace_strategies.plan.recipe import Sampling
 from paperpace_strategies.plan.strategy import LineUp
 
 
@@ -46,11 +46,9 @@ def split(points: Sequence[GridPoint], workers: int) -> list[Task]:
             merged[samples][_key(line_up, name)] = own._replace(twin=twin, against=rival)
     tasks = []
     for samples, line_up in merged.items():
-        by_recipe = defaultdict[Recipe, list[str]](list)
-        for key in sorted(line_up):  # Recipes that cost alike are neighbours, and so are parted.
-            by_recipe[line_up[key].recipe].append(key)
-        for first in range(min(workers, len(by_recipe))):
-            keys = [key for same in [*by_recipe.values()][first::workers] for key in same]
+        groups = _learning_together(line_up)
+        for first in range(min(workers, len(groups))):
+            keys = [key for group in groups[first::workers] for key in group]
             tasks.append(Task(plans[samples], line_up.only(keys)))
     return tasks
 
@@ -84,6 +82,19 @@ def summary_at(point: GridPoint, series: Series, outcomes: Mapping[str, Outcome]
 def as_replayed(series: Series, early: int, plan: Plan) -> Series:
     """Of the `early` bars, which come before `--since`, keep those that this plan warms up on."""
     return series.at(slice(max(early - plan.experiment.warmup_bars, 0), None))
+
+
+def _learning_together(line_up: LineUp) -> list[list[str]]:
+    """Strategies that differ only in their rule share a learner, and in `retrain_every` its fits.
+
+    The groups are sorted, so those that cost alike are neighbours, and go to different workers.
+    """
+    groups = defaultdict[str, list[tuple[int, str]]](list)
+    for key, strategy in line_up.items():
+        every = (strategy.recipe.updates or {}).get("retrain_every", 0)
+        same = strategy.recipe.model_dump_json(exclude={"updates": {"retrain_every"}})
+        groups[same].append((every, key))
+    return [[key for _, key in sorted(groups[same])] for same in sorted(groups)]
 
 
 def _key(line_up: LineUp, name: str) -> str:
