@@ -9,7 +9,6 @@ from paperpace.bar_files import Series
 from paperpace.demo.synthetic import echo_market
 from paperpace.research.replay import replay
 from paperpace.research.start_points import start_points
-from paperpace.views.charts import digest
 from paperpace.views.html import starts
 from paperpace.views.html.report import report
 from paperpace.views.wording import format_minute
@@ -123,10 +122,11 @@ def test_a_twin_that_nobody_asked_for_stays_out_and_a_rival_is_named():
     assert "mine is not shown to forecast better or worse than online." in text(document)
 
 
-def test_the_size_of_a_report_is_bounded_however_many_bars_and_strategies(monkeypatch):
+@pytest.mark.parametrize(("bars", "more"), [(40_000, 1), (12_000, 15), (400_000, 0)])
+def test_a_report_is_under_8_mb_however_many_bars_and_strategies(monkeypatch, bars, more):
     monkeypatch.setattr(starts, "MOST_BARS", 1000)
-    rates = {f"rate{i}": {"policy": "online", "learning_rate": i / 1000} for i in range(1, 16)}
-    assert len(reported(market(digest._MOST_ROWS), strategy=rates).encode()) < 8_000_000
+    rates = {f"rate{i}": {"policy": "online", "learning_rate": (i + 1) / 1000} for i in range(more)}
+    assert len(reported(market(bars), strategy=rates).encode()) < 8_000_000
 
 
 @pytest.mark.parametrize(("after", "lines"), [(0, False), (400, True)])

@@ -102,7 +102,8 @@ def _outcome(
 def _net_return(account: StrategySummary | LiveResult) -> Cell:
     """With the range that luck could explain. Of a plain loss that would say nothing more."""
     net, profit = percent(account.net_log_return), account.profit
-    if not profit or not account.turnover or worse(profit):
+    ruined = isinstance(account, StrategySummary) and Flag.RUINED in account.flags
+    if not profit or not account.turnover or worse(profit) or ruined:
         return Cell(net)
     return Cell(net, f"({percent(profit.low)} to {percent(profit.high)})")
 

@@ -1,5 +1,7 @@
 """Which bars the charts show. All lines have a point at each, so values can be read across."""
 
+import math
+
 import numpy as np
 
 from paperpace.times import DAY
@@ -11,11 +13,12 @@ _GAPS_IN_A_SPAN = 1000
 
 
 def charted_rows(times: Integers, most: int) -> Integers:
-    """The indices of all the bars, or of about `most` evenly spread if there are more.
+    """The indices of all the bars, or of fewer than `most`, evenly spread, if there are more.
 
     Then it also has the last bars, both ends of each long gap, and the start of each recent span.
     """
-    count, stride = len(times), -(-len(times) // most)
+    count = len(times)
+    stride = 2 * math.ceil(count / most) - 1  # Values further apart take more digits each.
     gaps = np.flatnonzero(np.diff(times) > (times[-1] - times[0]) / _GAPS_IN_A_SPAN)
     last = np.arange(max(count - LAST_BARS, 0), count)
     starts = [max(row_before(times, span), 0) for span in RECENT_SPANS.values()]
