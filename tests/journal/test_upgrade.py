@@ -16,8 +16,9 @@ from paperpace.journal.formats import FORMAT_VERSION
 from paperpace.journal.reader import Reader
 from paperpace.journal.tables import Tables
 from paperpace.journal.writer import writing
+from paperpace.research.verify import difference
 from paperpace.stream import Stream
-from parts.journal import STREAM, sql
+from parts.journal import STREAM, sql, stored_run
 from parts.markets import rough_market
 
 RELEASED = Path(__file__).with_name("release-0.1.0") / "journal.sqlite"
@@ -91,6 +92,23 @@ def test_secrets_stay_only_in_the_backup_which_only_its_owner_can_read(data, mon
     assert holders == ["backup-format-1/journal.sqlite"]
     for path in (data / holders[0], data / "backup-format-1"):
         assert not path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO)
+
+
+def test_an_error_that_quotes_a_secret_is_kept_without_it(data):
+    error = "'$.strategies.keyed.error', '401 for made-up-secret-now'"
+    sql(data, f"UPDATE checkpoints SET summary = json_set(summary, {error})")
+    for _ in ("before the upgrade", "after it"):
+        assert Reader(data).summary(STREAMS[0]).strategies["keyed"].error == "401 for (hidden)"
+        upgrade(data)
+    assert SECRET not in (data / "journal.sqlite").read_bytes()
+
+
+def test_a_users_own_strategy_named_auto_keeps_its_model(tmp_path):
+    shutil.copy(Path(__file__).with_name("format-1.sqlite"), tmp_path / "journal.sqlite")
+    renamed = (f"{key} = replace({key}, 'slow', 'auto')" for key in ("plan", "records", "summary"))
+    sql(tmp_path, f"UPDATE checkpoints SET {', '.join(renamed)}")
+    run = stored_run(tmp_path)
+    assert (run.plan.line_up()["auto"].recipe.model, difference(run)) == ("logistic", None)
 
 
 def test_a_kill_before_any_statement_leaves_a_journal_that_opens_whole(data, monkeypatch):
