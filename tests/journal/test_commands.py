@@ -48,15 +48,16 @@ def test_an_export_has_every_bar_and_replays_to_the_same_results(data):
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
 @pytest.mark.parametrize("flags", [[], ["--trades"]])
 def test_an_export_replaces_an_export_and_anything_else_only_by_force(data, name, flags):
-    Path(name).write_text(csv_text(BARS))
+    bars = csv_text(BARS).replace("volume", "volume,turnover")
+    Path(name).write_text(bars)
     with pytest.raises(InputError, match="--force"):
         command("export", *ETH, *flags, "-o", name)
-    assert Path(name).read_text() == csv_text(BARS)
+    assert Path(name).read_text() == bars
 
     command("export", *ETH, *flags, "-o", name, "--force")
     first = Path(name).read_bytes()
     command("export", *ETH, *flags, "-o", name)
-    assert Path(name).read_bytes() == first != csv_text(BARS).encode()
+    assert Path(name).read_bytes() == first != bars.encode()
 
 
 def test_all_streams_get_a_file_each_inside_the_folder(data):

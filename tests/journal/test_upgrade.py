@@ -1,5 +1,6 @@
 """Upgrading a file of format 1 loses nothing, wherever it is cut short."""
 
+import random
 import shutil
 import sqlite3
 import stat
@@ -156,6 +157,21 @@ def test_a_full_disk_leaves_the_old_format_and_a_later_start_upgrades_it(data, m
     monkeypatch.undo()
     upgrade(data)
     assert contents(data) == before
+
+
+def test_a_damaged_file_is_upgraded_or_left_as_it_is(tmp_path):
+    sound, dice, refused = RELEASED.read_bytes(), random.Random(0), 0
+    for number in range(25):
+        start = dice.randrange(len(sound))
+        damaged = sound[:start] + dice.randbytes(64) + sound[start + 64 :]
+        (folder := tmp_path / str(number)).mkdir()
+        (folder / "journal.sqlite").write_bytes(damaged)
+        try:
+            upgrade(folder)
+        except FatalError:
+            refused += 1
+            assert (folder / "journal.sqlite").read_bytes() == damaged
+    assert 0 < refused < 25
 
 
 def test_the_backup_of_another_journal_is_not_replaced(data):

@@ -39,6 +39,7 @@ class Database:
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE_NAME
+        self._file = self.path.absolute()  # A notebook may change its folder, and then read on.
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
@@ -79,13 +80,11 @@ class Database:
         writes to its log, and only much later to the file.
         """
         with explained(self.path):
-            before = stamp(self.path)
-            stopped = not stamp(Path(f"{self.path.resolve()}-wal"))[0]
-            with closing(
-                connect(self.path, "immutable=1&mode=ro" if stopped else "mode=ro")
-            ) as sql:
+            before = stamp(self._file)
+            stopped = not stamp(Path(f"{self._file.resolve()}-wal"))[0]
+            with closing(connect(self._file, "mode=ro" + "&immutable=1" * stopped)) as sql:
                 try:
                     yield sql
                 finally:
-                    if stopped and stamp(self.path) != before:
+                    if stopped and stamp(self._file) != before:
                         raise UnavailableError(f"{self.path} changed while it was read; try again")

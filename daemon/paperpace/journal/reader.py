@@ -111,11 +111,8 @@ class Reader:
         """
         with self._reading(stream) as (rows, checkpoint):
             plan, records = checkpoint.read()
-            summary, bars, facts = (
-                stored_summary(rows, checkpoint),
-                rows.bars(),
-                rows.facts(records),
-            )
+            summary, facts = stored_summary(rows, checkpoint), rows.facts(records)
+            bars = rows.bars()
             if len(bars) != summary.bars:
                 raise ValueError("bars are missing")
         followed = bars[summary.warmup_bars - 1 :]

@@ -108,10 +108,14 @@ class WritableDatabase:
     def _upgrade(self, version: int) -> None:
         log.info(f"backing up the journal, to upgrade it from format {version}")
         try:
-            with explained(self.path), copied(self._sql, self._folder.path) as draft:
-                backup = install_aside(draft, f"backup-format-{version}")
+            with explained(self.path):
+                check_pages(self._sql, self.path)  # A copy might hide what a repair could find.
+                with copied(self._sql, self._folder.path) as draft:
+                    backup = install_aside(draft, f"backup-format-{version}")
             with self.transaction() as sql:
                 formats.upgrade(sql, version)
+        except (ValueError, TypeError) as error:
+            raise DamagedError(self.path, error) from None
         except UnavailableError as error:
             raise UnavailableError(
                 f"{error}. It is unchanged; its upgrade needs free space of four times its size"

@@ -105,9 +105,8 @@ def _write_parquet(pieces: Iterator[pl.DataFrame], file: BinaryIO) -> None:
     except pl.exceptions.ComputeError as error:  # This is how it reports a full disk.
         raise OSError(str(error).rpartition("error: ")[2]) from None
     finally:
-        ended.set()
         with turn:
-            pass
+            ended.set()
 
 
 _WRITERS = {".csv": _write_csv, ".parquet": _write_parquet}
@@ -124,13 +123,12 @@ def _print_csv(pieces: Iterable[pl.DataFrame]) -> None:
 
 
 def _is_export(path: Path) -> bool:
-    """A plain bar file is not one."""
+    """A bar file is not one, whatever further columns it has."""
     columns = _column_names(path)
-    rest = columns[len(_OF_BAR) :]
-    is_wide = columns[: len(_OF_BAR)] == _OF_BAR and bool(rest)
-    return columns == [*_OF_TRADE] or (
-        is_wide and all(name.endswith(_OF_STRATEGY) for name in rest)
-    )
+    firsts = columns[len(_OF_BAR) :: len(_OF_STRATEGY)]
+    names = [column.removesuffix(f"_{_OF_STRATEGY[0]}") for column in firsts]
+    wide = [*_OF_BAR, *(f"{name}_{key}" for name in names for key in _OF_STRATEGY)]
+    return columns == [*_OF_TRADE] or (bool(names) and columns == wide)
 
 
 def _column_names(path: Path) -> list[str]:
