@@ -27,6 +27,10 @@ async def file(tmp_path):
     [
         (lambda file: file.write_bytes(b"not a database\n" * 99), "is damaged"),
         (lambda file: file.write_bytes(file.read_bytes()[:20_000]), "is damaged"),
+        (
+            lambda file: file.write_bytes(file.read_bytes().replace(b"TABLE", b"\xffABLE")),
+            "damaged",
+        ),
         (lambda file: sql(file.parent, "PRAGMA user_version = 99"), "newer paperpace"),
         (lambda file: sql(file.parent, "PRAGMA application_id = 0"), "another program's"),
     ],

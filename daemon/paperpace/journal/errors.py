@@ -49,5 +49,7 @@ def explained(path: Path, source: Path | None = None) -> Iterator[None]:
         if advice := _PASSING.get(getattr(error, "sqlite_errorcode", 0) & 0xFF):
             raise UnavailableError(f"{path}: {advice}") from None
         raise DamagedError(source or path, error) from None
+    except UnicodeDecodeError:  # sqlite3 raises it when its message quotes a damaged schema.
+        raise DamagedError(source or path, "its schema is not text") from None
     except OSError as error:
         raise UnavailableError(f"{error.filename or path}: {error.strerror}") from None
