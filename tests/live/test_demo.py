@@ -31,6 +31,7 @@ async def test_a_file_is_played_to_its_end_with_the_results_of_a_replay(tmp_path
         assert await demo.exit_status() == 0
 
     *_, last = (line for line in demo.log if "forecasts" in line)
+    bars = bars[: 326 + last["scored"]]  # While it catches up, not every bar is logged.
     end = datetime.fromisoformat(last["last_bar"]).timestamp()
     bars["time"] = 1000 * (end - np.arange(len(bars))[::-1])
     expected = replayed(bars, 1000)["strategies"]

@@ -1,12 +1,16 @@
 """States and failures that take minutes to arise, on a clock that the test moves."""
 
+import re
+import shlex
 import sqlite3
 from contextlib import closing
 
 import pytest
 
-from paperpace.errors import FatalError
+from paperpace.demo.faults import Fault
+from paperpace.errors import FatalError, InputError
 from paperpace_strategies.experiment import Experiment
+from parts.journal import command
 from parts.machine import until
 from parts.markets import MINUTE, START, market
 from parts.world import BTC, ETH, World
@@ -57,15 +61,17 @@ async def test_a_symbol_found_unknown_after_the_start_fails_alone(world):
     assert "unknown binanceusdm symbol 'NO/SUCH'" in failed.error
 
 
-async def test_a_market_delisted_during_a_stop_fails_alone_and_keeps_its_results(world):
+async def test_a_market_missing_from_the_list_keeps_its_results_and_is_waited_for(world):
     async with world.running(ETH.symbol, BTC.symbol):
         await world.until(BTC, state="live")
-    del world.markets[BTC]
+    world.fault = lambda _: Fault(listings=lambda all_: [m for m in all_ if m.base != "BTC"])
 
     async with world.running(ETH.symbol, BTC.symbol):
-        await world.until(BTC, state="failed", bars=326)
-        world.skip(60)
-        await world.until(ETH, state="live", scored=1)
+        await world.passing(BTC, condition="retrying", bars=326)
+        assert "no longer listed" in world.board.statuses[BTC].error
+        await world.until(ETH, condition="live")
+        world.fault = None
+        await world.passing(BTC, seconds=20, condition="live")
 
 
 async def test_a_fault_in_one_stream_spares_the_rest_until_none_is_left(world, monkeypatch):
@@ -102,16 +108,27 @@ async def test_a_ban_shows_with_its_end_until_it_is_over(world, logs):
     assert sum("none until" in line["event"] for line in logs) == 1
 
 
-async def test_another_market_is_never_joined_to_the_journal(world):
-    async with world.running(ETH.symbol):
-        await world.until(ETH, state="live", bars=326)
-    for price in ("open", "high", "low", "close"):
-        world.markets[ETH][price] *= 30
-    world.skip(300)
+async def test_a_redenomination_stops_its_stream_alone_until_it_is_reset(world):
+    async with world.running(ETH.symbol, BTC.symbol):
+        await world.until(ETH, state="live")
+        for price in ("open", "high", "low", "close"):
+            world.markets[ETH][price] *= 1000
+        world.skip(60)
+        failed = await world.passing(ETH, state="failed", bars=326, revisions=0)
+        kept = await world.passing(BTC, condition="live")
 
-    async with world.running(ETH.symbol):
-        await until(lambda: "far from the stored" in (world.board.statuses[ETH].error or ""))
-        await world.until(ETH, bars=326, revisions=0)
+    remedy = re.search("`paperpace (reset .*)`", failed.error)[1]
+    command(*shlex.split(remedy), "--data-dir", world.folder)
+    async with world.running(ETH.symbol, BTC.symbol):
+        await world.until(ETH, condition="live")
+        await world.until(BTC, first_bar=kept.first_bar, condition="live")
+
+
+async def test_a_feature_that_reads_a_files_column_is_refused(world):
+    idea = {"feature": {"mood": {"column": "mood"}}, "strategy": {"mine": {"features": ["mood"]}}}
+    async with world.running(ETH.symbol, **idea) as daemon:
+        with pytest.raises(InputError, match="the column 'mood', which only a bar file has"):
+            await daemon
 
 
 async def test_a_start_that_must_write_waits_for_a_locked_journal(world):

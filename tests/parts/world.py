@@ -49,11 +49,11 @@ class World(Clock):
         await until(lambda: self.monotonic() >= end)
 
     async def until(self, stream, **expected):
-        def matching():
-            status = self.board.statuses.get(stream)
-            return status and all(getattr(status, k) == v for k, v in expected.items()) and status
+        return await until(lambda: self._matching(stream, expected))
 
-        return await until(matching)
+    async def passing(self, stream, seconds=1, **expected):
+        """The same, while time goes by in steps of so many seconds."""
+        return await until(lambda: self._matching(stream, expected) or self.skip(seconds))
 
     @asynccontextmanager
     async def running(self, *symbols, **settings):
@@ -87,6 +87,10 @@ class World(Clock):
     async def reload(self, *symbols, **settings):
         self._reloads.put_nowait((symbols, settings))
         await asyncio.wait_for(self._reloads.join(), 60)
+
+    def _matching(self, stream, expected):
+        status = self.board.statuses.get(stream)
+        return status and all(getattr(status, k) == v for k, v in expected.items()) and status
 
     def _stand_in(self):
         stand_in, self.asked = StandIn(self.markets, lambda: int(self.wall() * 1000)), []

@@ -22,6 +22,7 @@ from paperpace.cli.report import report
 from paperpace.cli.reset import reset
 from paperpace.cli.run import run
 from paperpace.cli.status import status
+from paperpace.cli.stdout import reserve_stdout
 from paperpace.cli.sweep import sweep
 from paperpace.cli.trainers import trainers
 from paperpace.cli.verify import verify
@@ -72,6 +73,7 @@ def _in_ascii(error: UnicodeError) -> tuple[str, int]:
 
 
 def main() -> None:
+    reserve_stdout()
     codecs.register_error("in_ascii", _in_ascii)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="in_ascii")
@@ -87,3 +89,6 @@ def main() -> None:
 
         print("paperpace:", *map(printable, str(error).splitlines()), file=sys.stderr)
         sys.exit(error.exit_status)
+    except OSError as error:  # Such as stdout on a full disk, which must not be flushed again.
+        print("paperpace:", error, file=sys.stderr, flush=True)
+        os._exit(FatalError.exit_status)

@@ -12,7 +12,7 @@ from rich.text import Text
 from paperpace.clock import Clock
 from paperpace.config.settings import ExchangeSettings, Settings, StreamsSettings
 from paperpace.demo.stand_in import StandIn
-from paperpace.demo.synthetic import synthetic_bars
+from paperpace.demo.synthetic import demo_bars
 from paperpace.live.service import serve
 from paperpace.status import Board, State, Status
 from paperpace.stream import Stream
@@ -23,7 +23,6 @@ from paperpace_strategies.features.bars import Bars
 
 _MOST_HISTORY_BARS = 4000
 _SYNTHETIC_BARS = 7 * DAY // SECOND
-_SIGNAL = 0.4  # Strong enough for a verdict on the history alone, and short of `too_good`.
 
 
 async def run_demo(settings: Settings, file: tuple[str, Bars] | None, console: Console) -> None:
@@ -33,9 +32,7 @@ async def run_demo(settings: Settings, file: tuple[str, Bars] | None, console: C
         name, bars = file
         title, stream = f"{name}, played at a bar a second", Stream("binance", "DEMO/FILE", "1s")
     else:
-        bars = synthetic_bars(
-            warmup_bars + _SYNTHETIC_BARS, period=SECOND, start=0, strength=_SIGNAL
-        )
+        bars = demo_bars(warmup_bars + _SYNTHETIC_BARS)
         title, stream = (
             "Synthetic market (made-up prices)",
             Stream("binance", "SYNTHETIC/USD", "1s"),

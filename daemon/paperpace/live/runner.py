@@ -52,7 +52,7 @@ class Runner:
 
     async def run(self) -> None:
         await self._resume()
-        await self._feed.connect()
+        await self._feed.connect(was_listed=len(self._recorder.taken) > 0)
         settings, accounts = self.plan.experiment, self._recorder.accounts
         trader = ForwardTrader(
             self.stream, settings, self.exchange, self._clock, accounts, self._book

@@ -24,7 +24,7 @@ class LearnerThreads:
 
     def __init__(self) -> None:
         self._threads = ThreadPoolExecutor(_MOST_THREADS, "learner")
-        self._live = asyncio.Semaphore(cores() + 2)
+        self._live = asyncio.Semaphore(cores())
         self._backlog = asyncio.Semaphore(cores())
         self._unstored = asyncio.Semaphore(cores() + _UNSTORED_BACKLOGS)
 

@@ -16,7 +16,7 @@ from paperpace.status import StreamSummary
 from paperpace.stream import Stream
 from paperpace.times import SECOND
 from paperpace_strategies.plan.settings import ExperimentSettings
-from paperpace_strategies.trading.facts import Facts, Fill, Funding, Miss
+from paperpace_strategies.trading.facts import Facts, Fill, Miss
 from paperpace_strategies.trading.forward import ForwardAccounts
 
 _FURTHEST = 1.25  # A bid or ask beyond this factor from the last close is absurd.
@@ -125,6 +125,6 @@ class ForwardTrader:
         if accounts.last_fill is None or (after := accounts.funded_until) is None:
             return
         if accounts.last_fill >= after or any(accounts.positions().values()):
-            rates = await self._exchange.fetch_funding(self._symbol, after)
-            if funding := [Funding(*rate) for rate in rates]:
+            funding = await self._exchange.fetch_funding(self._symbol, after)
+            if funding:
                 await self._book(Facts(funding=funding))

@@ -133,10 +133,11 @@ class _Account:
             self.funding_squares += math.log1p(-paid) ** 2
 
     def score(self, period: int, accounts: int) -> ForwardScore:
-        now = replace(self.trading)
-        for fill in self.waiting:
-            now.trade(fill)
+        now = self.trading
         if self.waiting:
+            now = replace(now)
+            for fill in self.waiting:
+                now.trade(fill)
             now.mark(now.entry_price)
         net, squares = now.marked + self.funding_log_return, now.squares + self.funding_squares
         return ForwardScore(
