@@ -19,7 +19,7 @@ lint: .venv/with-dev
 	$(BIN)/lint-imports --no-logo
 
 bench: .venv/with-bench
-	for name in $(or $(ARGS),engine sweep perceptron daemon page download commands); do \
+	for name in $(or $(ARGS),engine auto sweep perceptron daemon page download commands); do \
 	  $(BIN)/python benchmarks/$$name.py || exit; \
 	done
 

@@ -101,8 +101,8 @@ def test_prometheus_accepts_its_files_and_every_alert_passes_its_cases():
     cases = [case for test in tests for case in test["alert_rule_test"]]
     alerts = {rule["alert"] for rule in group["rules"]}
     assert {case["alertname"] for case in cases if "exp_alerts" in case} == alerts
-    docs = (ROOT / "docs" / "guides/operations.md").read_text()
-    assert set(re.findall(r"^\| `([A-Z][a-z]\w+)` \|", docs, re.MULTILINE)) == alerts
+    docs = (ROOT / "docs" / "guides/deployment.md").read_text()
+    assert set(re.findall(r"`((?:[A-Z][a-z]+){2,})`", docs)) == alerts
 
 
 def test_the_dashboard_is_current():
