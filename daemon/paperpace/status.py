@@ -72,7 +72,7 @@ class Status(StreamSummary):
     error: str | None
     publish_delay_seconds: float | None
     error_kind: ErrorKind | None = None
-    """Set if the error is that requests to the exchange fail."""
+    """Set if the exchange does not answer at all, as opposed to answering with something wrong."""
     error_since: int | None = None
     """In Unix milliseconds."""
     overdue: bool = False

@@ -21,7 +21,7 @@ def file(tmp_path):
 def test_the_defaults():
     settings = load()
     assert settings.each_stream() == [("binanceusdm", "ETH/USDT:USDT", "15m")]
-    assert list(settings.line_up()) == ["fixed", "online", "rolling", "gated"]
+    assert settings.named() == ["fixed", "online", "rolling", "gated", "auto"]
     assert (settings.http.host, settings.http.port) == ("127.0.0.1", 9464)
     assert settings.mqtt.broker is None
 

@@ -5,7 +5,7 @@ import pytest
 
 from paperpace.demo.stand_in import StandIn
 from paperpace.stream import Stream
-from parts.faults import FAULTS
+from parts.faults import DELISTED, FAULTS
 from parts.machine import free_port
 from parts.markets import MINUTE, market
 from parts.process import running
@@ -80,3 +80,19 @@ async def test_a_ban_is_reported_and_not_waited_out(tmp_path):
     async with stand_in.serving() as url:
         status, lines = await check(tmp_path, url)
     assert (status, "none until" in lines[2]) == (1, True)
+
+
+async def test_a_delisted_market_and_an_undelivered_test_fail_in_one_run(tmp_path):
+    start = (int(time.time()) // 900 - 50) * ETH.period
+    stand_in = StandIn({ETH: market(99, 0, ETH.period, start)}, lambda: int(time.time() * 1000))
+    stand_in.fault = lambda _: DELISTED
+    async with stand_in.serving() as url:
+        hook = f"json://127.0.0.1:{free_port()}/hunter2"
+        status, lines = await check(tmp_path, url, "--notify", notify__urls=hook)
+
+    assert (status, lines[2]) == (
+        1,
+        f"FAILED binanceusdm: {ETH} is not trading: it is delisted or suspended",
+    )
+    assert lines[4].startswith("FAILED notifications: URL 1 (JSON) did not take the test")
+    assert "hunter2" not in "".join(lines)

@@ -1,3 +1,4 @@
+import signal
 from datetime import datetime
 
 import numpy as np
@@ -13,7 +14,7 @@ async def test_the_demo_trades_on_a_market_labelled_synthetic_and_leaves_real_da
         (later,) = await demo.until_all(
             lambda status: any(live["slippage_bps"] for live in status["live"].values())
         )
-        assert await demo.stop() == 0
+        assert await demo.stop(signal.SIGHUP) == 0
 
     assert later["scored"] > first["scored"] >= 4000 - 1
     assert (bool(first["winner"]), first["flags"]) == (True, [])

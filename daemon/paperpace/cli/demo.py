@@ -1,6 +1,7 @@
 """`paperpace demo`"""
 
 import logging
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -39,4 +40,4 @@ def demo(
     # On one screen, a line for each bar would push the scoreboard around.
     one_screen = console.is_terminal and sys.stderr.isatty()
     logs.configure(logging.WARNING if one_screen else logging.INFO, queued=not one_screen)
-    process.run_until_signalled(run_demo(settings, played, console))
+    process.run_until_signalled(run_demo(settings, played, console), signal.SIGHUP)

@@ -81,7 +81,7 @@ class StreamPlan(Plan):
     """All that one stream runs by."""
 
     history: History = "0d"
-    plug_in_seconds: float = Field(default=60, gt=0, le=86_400)
+    plug_in_seconds: float = Field(default=30, gt=0, le=86_400)
 
 
 class Settings(StreamPlan):

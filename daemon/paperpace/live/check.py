@@ -78,6 +78,8 @@ async def _exchange(exchange: Exchange, streams: list[Stream], clock: Clock) -> 
     exchange.longest_pause_seconds = _LONGEST_PAUSE_SECONDS
     for stream in streams:
         closed = await Feed(exchange, stream, clock, attempts=2).connect()
+        if await exchange.is_inactive(stream.symbol):
+            raise FatalError(f"{stream} is not trading: it is delisted or suspended")
         if not len(
             await exchange.fetch_bars(stream, max(closed - _RECENT * stream.period, 1), _RECENT)
         ):

@@ -38,15 +38,15 @@ class Hangups:
             yield
 
 
-def run_until_signalled(main: Coroutine[Any, Any, None]) -> None:
+def run_until_signalled(main: Coroutine[Any, Any, None], *more_stops: signal.Signals) -> None:
     try:
-        asyncio.run(_cancel_on_signal(main))
+        asyncio.run(_cancel_on_signal(main, *_STOPS, *more_stops))
     finally:
         logs.flush()
         exit_on_signals()
 
 
-async def _cancel_on_signal(main: Coroutine[Any, Any, None]) -> None:
+async def _cancel_on_signal(main: Coroutine[Any, Any, None], *stops: signal.Signals) -> None:
     loop = asyncio.get_running_loop()
     task = asyncio.create_task(main)
 
@@ -60,7 +60,7 @@ async def _cancel_on_signal(main: Coroutine[Any, Any, None]) -> None:
         deadline.daemon = True
         deadline.start()
 
-    for number in _STOPS:
+    for number in stops:
         signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(stop))
     with suppress(asyncio.CancelledError):
         await task

@@ -9,7 +9,7 @@ import structlog
 
 from paperpace.clock import Clock
 from paperpace.config.settings import Settings
-from paperpace.errors import FatalError, InputError
+from paperpace.errors import FatalError
 from paperpace.journal import tables
 from paperpace.journal.writer import writing
 from paperpace.live.committer import Committer
@@ -108,7 +108,7 @@ class _Service:
             settings = self._without_restart(await asyncio.to_thread(load))
             settings.check_for_daemon()
             exchanges = await self._check(settings, known=[*self._stored(), *self._board.statuses])
-        except InputError as error:
+        except FatalError as error:
             log.error(f"the new settings are refused, and the old ones stay: {error}")
             return False
         self._settings = settings
@@ -125,7 +125,7 @@ class _Service:
         return settings.model_copy(update=kept)
 
     async def _check(self, settings: Settings, known: list[Stream]) -> ByName:
-        """A `known` stream was not mistyped. If it has been delisted, it fails alone."""
+        """A `known` stream was not mistyped. If it has left the list, it waits alone."""
         exchanges = self._exchanges.named_by(settings)
         await check_symbols(exchanges, sorted({*settings.each_stream()} - {*known}))
         await check_publishers(settings)

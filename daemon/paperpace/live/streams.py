@@ -32,6 +32,8 @@ class Streams:
             or self._board.statuses[stream].state is State.FAILED
         ]
         await asyncio.gather(*map(self._stop, ending))
+        for stream in ending:
+            del self._runners[stream]
         for stream in self._board.statuses.keys() - plans.keys():
             self._board.remove(stream)
         self._board.plan = settings.only(Plan)
@@ -52,11 +54,11 @@ class Streams:
             runner.check_health()
 
     async def _stop(self, stream: Stream) -> None:
+        """Between changes, so that whatever it has committed is also published."""
         task = self._tasks.pop(stream)
         async with self._runners[stream].working:
             task.cancel()
             await asyncio.wait([task])
-        del self._runners[stream]
 
     async def _run_apart(self, runner: Runner) -> None:
         """Keep one stream's failure from costing the others what they have learned."""

@@ -34,15 +34,17 @@ _FAULTS = {
     ErrorKind.TIMEOUT: "has not answered in time",
     ErrorKind.RATE_LIMITED: "has been asking for fewer requests",
     ErrorKind.BLOCKED: "has been refusing this machine's address",
-    ErrorKind.REFUSED: "has been refusing requests",
-    ErrorKind.BAD_REPLY: "has been sending replies that cannot be used",
 }
+_IF_BLOCKED = " It may not serve this country; use another exchange, or a proxy."
 
 
 def explanation(status: Status) -> str | None:
     """Whole sentences on why a stream is not simply live, or None if it is."""
+    if status.error_kind:
+        return _outage([status])
     if status.error:
-        return _trouble([status])
+        retried = "" if status.condition is Condition.FAILED else " It is being retried."
+        return f"{status.error.removesuffix('.')}.{retried}"
     match status.condition:
         case Condition.STALLED | Condition.LATE:
             due = _minute((status.last_bar or 0) + 2 * status.stream.period)
@@ -80,17 +82,19 @@ def outages(statuses: Iterable[Status]) -> dict[str, str]:
     for status in statuses:
         if status.error_kind:
             affected[status.exchange].append(status)
-    return {exchange: _trouble(streams) for exchange, streams in affected.items()}
+    return {exchange: _outage(streams) for exchange, streams in affected.items()}
 
 
-def _trouble(statuses: list[Status]) -> str:
+def _outage(statuses: list[Status]) -> str:
     """Describe the error that began first, of streams on one exchange."""
     first = min(statuses, key=lambda status: status.error_since or 0)
-    if not first.error_kind:
-        return f"{first.error}".removesuffix(".") + "."
+    assert first.error_kind
     since = f" since {_minute(first.error_since)}" if first.error_since else ""
     count = f", for {len(statuses):,} streams" if len(statuses) > 1 else ""
-    return f"{first.exchange} {_FAULTS[first.error_kind]}{since}. It is being retried{count}."
+    advice = _IF_BLOCKED if first.error_kind is ErrorKind.BLOCKED else ""
+    return (
+        f"{first.exchange} {_FAULTS[first.error_kind]}{since}. It is being retried{count}.{advice}"
+    )
 
 
 def _minute(time: int) -> str:

@@ -16,6 +16,7 @@ from paperpace.views.terminal.scoreboard import scoreboard
 from paperpace.views.terminal.tables import STYLES, text
 from paperpace.views.wording import percent
 from paperpace_strategies.evaluation.conclusion import span_of
+from paperpace_strategies.evaluation.summary import Answer
 
 _ANY_WIDTH = 1000
 
@@ -91,7 +92,7 @@ def _results(summary: StreamSummary) -> tuple[Text, Text, Text]:
     """The forward return is the winner's, or else that of the strategy with most skill."""
     name, memory = leader(summary) or next(iter(summary.live)), best_memory(summary)
     return (
-        text(summary.winner or "none"),
+        text("too good" if summary.answer is Answer.SUSPECT else summary.winner or "none"),
         text(span_of(memory, summary.period) if memory else "-"),
         text(f"{percent(summary.live[name].net_log_return)} {name}"),
     )
