@@ -22,6 +22,7 @@ from parts.markets import MINUTE, market, replayed
 from parts.simulation import STREAMS, Simulation, on
 
 PAST, COUNT, RESTARTS, REVISIONS = 600, 2200, 4, 8
+PLAN = StreamPlan(history="1d", experiment={"strategies": ["online"]})
 SPOILS = [
     lambda row: row._replace(open=None),
     lambda row: row._replace(volume="NaN"),
@@ -62,8 +63,7 @@ class Campaign:
             await self._run_until(stop)
             self._clock.elapsed += self._dice.choice([1, 100, 6000])
         await self._run_until(self._times[COUNT])
-        with Reader(self._folder) as reader:
-            return reader.run(self._stream)
+        return Reader(self._folder).run(self._stream)
 
     async def _run_until(self, last_bar):
         board, done = Board(), asyncio.Event()
@@ -76,12 +76,11 @@ class Campaign:
                 del self._revise_at[0]
 
         board.listeners.append(on_status)
-        plan = StreamPlan(history="1d")
         async with self._simulation.connected() as exchange:
             with writing(self._folder) as writer, closing(LearnerThreads()) as threads:
                 journal = Committer(writer, board, self._clock)
                 runner = Runner(
-                    self._stream, plan, exchange, Shared(board, self._clock, journal, threads)
+                    self._stream, PLAN, exchange, Shared(board, self._clock, journal, threads)
                 )
                 runner._commit = self._clock.watching(runner._commit)  # It takes no time.
                 async with asyncio.timeout(300), asyncio.TaskGroup() as tasks:
@@ -161,7 +160,7 @@ async def assert_survives(stream, folder, seed):
     run = await campaign.run()
 
     assert run.bars.tolist() == campaign.expected[: len(run.bars)].tolist()
-    replay = replayed(run.bars)
+    replay = replayed(run.bars, plan=PLAN)
     assert run.summary.model_dump(mode="json", include={*replay}) == replay
     assert difference(run) is None
     assert (run.summary.gaps, run.summary.revisions) == (campaign.missing, len(campaign.revised))

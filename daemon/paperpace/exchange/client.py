@@ -14,7 +14,7 @@ from paperpace.config.settings import ExchangeSettings
 from paperpace.errors import InputError
 from paperpace.exchange.errors import FeedError
 from paperpace.exchange.funding import Funding, FundingHistory
-from paperpace.exchange.markets import Markets, MarketTerms, market_types
+from paperpace.exchange.markets import Markets, MarketTerms
 from paperpace.exchange.outage import OutageWatch
 from paperpace.exchange.quotes import Quote, QuoteFault, Quotes
 from paperpace.exchange.rows import parse_rows
@@ -88,13 +88,8 @@ class Exchange:
         return self.transport.counted(error)
 
     def timeframes(self, symbol: str | None = None) -> list[str]:
-        """Where they differ by type of market, ccxt keeps a table for each in one of two places."""
-        options, table = self._client.options, self._client.timeframes
-        if symbol:
-            tables = options.get("timeframes") or options.get("fetchOHLCV", {}).get("timeframes")
-            types = ["spot"] if "spot" in market_types(symbol) else ["swap", "contract", "future"]
-            table = next((tables[name] for name in types if name in (tables or ())), table)
-        return [name for name, id_ in table.items() if id_ and _TIMEFRAME.fullmatch(name)]
+        """Those that can be followed, on any market or on this one."""
+        return [name for name in self._markets.timeframes(symbol) if _TIMEFRAME.fullmatch(name)]
 
     def check_timeframe(self, timeframe: str, symbol: str | None = None) -> None:
         if timeframe not in (offered := self.timeframes(symbol)):
@@ -127,14 +122,14 @@ class Exchange:
 
     def page_size(self, stream: Stream) -> int:
         """The most bars to ask for at once."""
-        if known := self._known_page(stream):
+        if known := self.quirks.page(stream):
             return known
         declared = self._client.feature_value(stream.symbol, "fetchOHLCV", "limit")
         return min(declared or _SMALLEST_PAGE, _LARGEST_PAGE)
 
     def known_span(self, stream: Stream) -> int:
         """How many periods an empty page says anything about. ccxt declares too many for some."""
-        return self._known_page(stream) or self._longest_replies.get(stream, _SHORTEST_SPAN)
+        return self.quirks.page(stream) or self._longest_replies.get(stream, _SHORTEST_SPAN)
 
     async def fetch_bars(self, stream: Stream, since: int, limit: int) -> Bars:
         """The valid bars in one reply, oldest first and each once. The last may be forming."""
@@ -170,15 +165,6 @@ class Exchange:
         if not (self.terms(symbol).perpetual and self._client.has.get("fetchFundingRateHistory")):
             return []
         return await self._funding.fetch(symbol, after)
-
-    def _known_page(self, stream: Stream) -> int | None:
-        quirks, types = self.quirks, market_types(stream.symbol)
-        page = quirks.spot_page if "spot" in types else quirks.contract_page
-        if "inverse" in types:
-            page = quirks.inverse_page or page
-        if page and quirks.longest_page:
-            return min(page, quirks.longest_page // stream.period)
-        return page
 
     async def _load_markets(self, symbol: str) -> None:
         if not await self._call_in_turn("markets", partial(self._markets.load, symbol)):

@@ -59,6 +59,15 @@ class Markets:
             bool(market["spot"]), bool(market["swap"]), round(fee * _BPS, 6) if known else None
         )
 
+    def timeframes(self, symbol: str | None) -> list[str]:
+        """Where they differ by type of market, ccxt keeps a table for each in one of two places."""
+        options, table = self._client.options, self._client.timeframes
+        if symbol:
+            tables = options.get("timeframes") or options.get("fetchOHLCV", {}).get("timeframes")
+            types = ["spot"] if "spot" in market_types(symbol) else ["swap", "contract", "future"]
+            table = next((tables[name] for name in types if name in (tables or ())), table)
+        return [name for name, venues_name in table.items() if venues_name]
+
     def is_inactive(self, symbol: str) -> bool:
         return self._client.markets[symbol]["active"] is False
 

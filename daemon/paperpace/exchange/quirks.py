@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from paperpace.exchange.markets import market_types
+from paperpace.stream import Stream
 from paperpace.times import DAY
 
 
@@ -15,7 +17,6 @@ class Quirks(NamedTuple):
 
     spot_page: int | None = None
     contract_page: int | None = None
-    """How many periods one request for bars is known to cover."""
     inverse_page: int | None = None
     """Where that of an inverse contract differs."""
     longest_page: int | None = None
@@ -46,6 +47,14 @@ class Quirks(NamedTuple):
     """How many milliseconds back a request may reach, where reaching further is an error."""
     funding_page_key: str | None = None
     """The parameter that numbers pages of funding, where no time can be given."""
+
+    def page(self, stream: Stream) -> int | None:
+        """How many periods one request for this stream's bars is known to cover."""
+        types = market_types(stream.symbol)
+        page = self.spot_page if "spot" in types else self.contract_page
+        if "inverse" in types:
+            page = self.inverse_page or page
+        return min(page, self.longest_page // stream.period) if page and self.longest_page else page
 
 
 _BINANCE = Quirks(

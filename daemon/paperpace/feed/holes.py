@@ -74,22 +74,21 @@ class Holes:
             self._forming = {forming: seen}
         return len(self._held) > count
 
-    def confirm(self, until: int, asked: float, *, doubtful: bool) -> bool:
-        """A reply has covered the first hole and all up to `until`. Tell whether that decided any.
+    def confirm(self, until: int, asked: float, *, doubtful: bool) -> None:
+        """A reply has covered the first hole and all up to `until`.
 
         A `doubtful` one also lacks bars that are known to exist, so it takes several.
         """
         if not (hole := self.first) or asked < hole.decidable_at:
-            return False
+            return
         self._doubtful += doubtful
         if doubtful and self._doubtful < _DOUBTFUL_REPLIES:
-            return False
+            return
         after = self._after_holes()
         for index in after[self._decidable()[after] > asked][:1]:
             until = min(until, int(self._held["time"][index - 1]))
         self._gaps_until = max(self._gaps_until, min(until, int(self._held["time"][-1])))
         self._doubtful = 0
-        return self._gaps_until > hole.start
 
     def take(self, count: int) -> Bars:
         taken, self._held, self._seen = self._held[:count], self._held[count:], self._seen[count:]
@@ -101,6 +100,8 @@ class Holes:
 
     def _after_holes(self) -> NDArray[np.intp]:
         times = self._held["time"]
+        if not len(times):
+            return times
         steps = np.diff(times, prepend=self.expected - self._period)
         return np.flatnonzero((steps >= 2 * self._period) & (times > self._gaps_until))
 

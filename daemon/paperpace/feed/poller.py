@@ -69,7 +69,8 @@ class Poller:
             await self._explain_silence(reply)
         if count or (len(reply.bars) and not len(reply.off_grid)):
             self._breaks.clear()
-        revised = self._recent.revised(reply.closed[reply.closed["time"] < self.expected])
+        old = reply.closed[reply.closed["time"] < self.expected]
+        revised = NO_BARS if len(jumps(reply.bars)) else self._recent.revised(old)
         if len(taken := self.search.holes.take(count)):
             self._warn_of_gaps(joined(self._recent.bars[-1:], taken))
             self._recent.add(taken)

@@ -24,6 +24,8 @@ class Screened(NamedTuple):
     """When the first new bar opens that cannot be called closed."""
     off_grid: Bars
     """Rows off the grid that are later than all on it."""
+    last: int
+    """When the last of `bars` opens, or zero."""
 
 
 class Screen:
@@ -54,7 +56,7 @@ class Screen:
         if await self._is_padding(closed[old:]):
             traded = np.flatnonzero(closed["volume"][old:]).max(initial=-1)
             closed, unclosed = closed[: old + traded + 1], None
-        return Screened(bars, closed, unclosed, rows[rows["time"] > newest])
+        return Screened(bars, closed, unclosed, rows[rows["time"] > newest], newest)
 
     async def _is_padding(self, new: Bars) -> bool:
         """A delisted perpetual can go on making flat bars for ever."""

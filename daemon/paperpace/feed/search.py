@@ -72,11 +72,8 @@ class Search:
     async def advance(self, recent: Bars, check: Callable[[Bars], None]) -> Screened:
         """Wait until there may be news, and read one page. `check` may refuse its closed bars."""
         await self._wait()
-        asked, hole, frontier = (
-            self._clock.monotonic(),
-            self._hole_to_ask_for(),
-            self.holes.frontier,
-        )
+        hole, frontier = self._hole_to_ask_for(), self.holes.frontier
+        asked = self._clock.monotonic()
         if hole:
             # Given too long a window, some venues send only its end.
             through = hole.end if self.lost_anchor or not len(recent) else None
@@ -84,13 +81,17 @@ class Search:
         else:
             page = await self._pager.next(frontier, recent if self._reread else recent[:0])
         reply = await self._screen.sort(page.bars, page.asked, frontier)
-        self._reread = True
+        self._reread = True  # If the check fails, the next page must compare more bars.
         check(reply.closed)
         self._asked, self.unclosed, self._doubted = page.asked, reply.unclosed, None
         self._in_vain = self.silent = False
         self.reached = min(page.end, page.asked)
-        if not await self._start_elsewhere(page, reply.bars):
-            self._gather(page, reply, hole, asked)
+        if await self._start_elsewhere(page, reply.bars):
+            return reply
+        self._gather(page, reply, hole)
+        if hole:
+            self._confirm(hole, page, reply.last, asked)
+        self._plan_next(page, reply, hole, frontier)
         return reply
 
     def ask_again(self, time: int) -> None:
@@ -106,51 +107,50 @@ class Search:
         is_next = hole and (self._at_the_end or hole.decidable_at <= self._clock.monotonic())
         return hole if is_next else None
 
-    def _gather(self, page: BarPage, reply: Screened, hole: Hole | None, asked: float) -> None:
-        holes, times = self.holes, reply.bars["time"]
-        frontier, last = holes.frontier, int(times.max(initial=0))
-        if self._screen.anchor is not None and (
-            hole.start == holes.expected if hole else page.first
-        ):
-            self.lost_anchor = not (times < (hole.start if hole else frontier)).any()
-        new = reply.closed[reply.closed["time"] >= holes.expected]
+    def _gather(self, page: BarPage, reply: Screened, hole: Hole | None) -> None:
+        holes = self.holes
+        reaches_back = hole.start == holes.expected if hole else page.first
+        if reaches_back and self._screen.anchor is not None:
+            cursor = holes.expected if hole else holes.frontier
+            self.lost_anchor = not (reply.bars["time"] < cursor).any()
+        new = reply.closed[reply.closed["time"].searchsorted(holes.expected) :]
         if len(new) and self._screen.anchor is None:
             self._screen.anchor = int(new["time"][-1])
-        if (page.thorough and holes.add(new, reply.unclosed, self._clock.monotonic())) or (
-            last > self._newest
-        ):
+        added = page.thorough and holes.add(new, reply.unclosed, self._clock.monotonic())
+        if added or reply.last > self._newest:
             self._backoff.reset()
-        self._newest = max(self._newest, last)
+        self._newest = max(self._newest, reply.last)
 
-        if hole:
-            until = last if last >= hole.start else page.end - self._period
-            doubtful = last < hole.end < until or (
-                self.lost_anchor and hole.start == holes.expected
-            )
-            self._in_vain = not holes.confirm(until, asked, doubtful=doubtful)
-            self._in_vain &= holes.first == hole
-            if not self._in_vain:
-                self._backoff.reset()
-        if found := len(new) > 0 and new["time"][-1] >= frontier:
+    def _confirm(self, hole: Hole, page: BarPage, last: int, asked: float) -> None:
+        """A reply speaks for the time up to its `last` bar, or with none, for its whole page."""
+        until = last if last >= hole.start else page.end - self._period
+        lacks_bar_before = self.lost_anchor and hole.start == self.holes.expected
+        lacks_bar_after = last < hole.end < until
+        self.holes.confirm(until, asked, doubtful=lacks_bar_before or lacks_bar_after)
+        self._in_vain = self.holes.first == hole
+        if not self._in_vain:
+            self._backoff.reset()
+
+    def _plan_next(self, page: BarPage, reply: Screened, hole: Hole | None, frontier: int) -> None:
+        """`frontier` is as it was before this page."""
+        if found := len(reply.closed) > 0 and reply.closed["time"][-1] >= frontier:
             self._pager.return_to_cursor()
-        if found or (hole and not holes.first):
-            self._at_the_end = self.due > page.asked or holes.frontier >= self._end
+        if found or (hole and not self.holes.first):
+            self._at_the_end = self.due > page.asked or self.holes.frontier >= self._end
         elif not hole:
             self.silent = self._at_the_end = not self._pager.move_on(page, reply.unclosed)
         # A venue that cuts its replies short might send nothing but the bars read again.
-        self._reread = self._at_the_end and last >= holes.frontier - self._period
+        self._reread = self._at_the_end and reply.last >= self.holes.frontier - self._period
 
     async def _start_elsewhere(self, page: BarPage, bars: Bars) -> bool:
         """Skip the time before a market was listed, and go back if that skipped a bar."""
         if self._screen.anchor is not None:
             return False
         start = self.holes.expected
-        span = self._exchange.known_span(self._stream) * self._period
+        empty_pages = _MOST_EMPTY_PAGES * self._exchange.known_span(self._stream) * self._period
         if len(bars):
             start = self._start if bars["time"][0] < start else start
-        elif not self._sought_listing and min(page.asked, self._end) > (
-            page.end + _MOST_EMPTY_PAGES * span
-        ):
+        elif not self._sought_listing and page.end + empty_pages < min(page.asked, self._end):
             start = await find_listing(self._exchange, self._stream, start)
             self._sought_listing = True
         if start == self.holes.expected:
@@ -173,10 +173,9 @@ class Search:
             await exchange.clock.sleep_until(self.due)
         elif self._at_the_end:
             next_close = self._asked + self._period - (self._asked - self.due) % self._period
-            patience_ends = (
-                (self.unclosed or self.holes.frontier) + self._period + exchange.patience
-            )
-            wake = min(next_close, patience_ends if patience_ends > self._asked else next_close)
+            closes = (self.unclosed or self.holes.frontier) + self._period
+            patience_ends = closes + exchange.patience
+            wake = min(time for time in (next_close, patience_ends) if time > self._asked)
             longest = max(wake - exchange.clock.now(), 0) / SECOND
             await self._clock.sleep(min(self._backoff.next(), longest))
             await exchange.clock.measure_if_due()
