@@ -92,7 +92,6 @@ class ExchangeClock:
             if self._clock.monotonic() >= self._measure_at:
                 try:
                     wait = await self._measure()
-                    self._backoff.reset()
                 except FeedError:
                     wait = self._backoff.next()
                 self._measure_at = self._clock.monotonic() + wait
@@ -113,6 +112,7 @@ class ExchangeClock:
             return _RECHECK_SECONDS + self._backoff.next()
         self._measured, self._proven = origin, min(self._proven, origin + _JUMP_SECONDS)
         self._believed_reply, self._doubted, self._may_be_behind = reply, -math.inf, False
+        self._backoff.reset()
         leapt = origin > expected + _JUMP_SECONDS
         return _RECHECK_SECONDS if leapt else _MEASURE_EVERY_SECONDS
 
