@@ -1,3 +1,6 @@
+import gzip
+import json
+import pickle
 import subprocess
 import sys
 from contextlib import AsyncExitStack
@@ -8,14 +11,16 @@ import pytest
 from paperpace.config.settings import HttpSettings
 from paperpace.health import ErrorKind
 from paperpace.outputs.http import serving
+from paperpace.outputs.page.jobs import Job, draw
 from paperpace.status import Board, State, Status
 from paperpace.stream import Stream
 from paperpace.views.html.overview import OverviewQuery, overview
 from paperpace_strategies.evaluation.summary import Interval, StreamFlag
+from paperpace_strategies.plan.line_up import Plan
 from parts.browser import CUT_OFF, PHONE, drag, drawn, figure, overflows, readout, visiting
 from parts.figures import cells, text
 from parts.firefox import firefox
-from parts.journal import session
+from parts.journal import STREAM, session
 from parts.machine import until
 from parts.markets import market, status
 from parts.process import running
@@ -203,6 +208,18 @@ async def test_the_demo_can_be_explored_in_firefox_and_still_stops_cleanly(tmp_p
         assert await until(lambda: words('[data-key="Against a coin"] .place'))
         assert await demo.stop() == 0
     assert "cannot draw" not in demo.stderr
+
+
+@pytest.mark.parametrize("named", [True, False])
+async def test_reruns_use_a_plug_in_only_if_the_daemons_own_settings_name_it(tmp_path, named):
+    plan = Plan(strategy={"mine": {"model": "parts.plug_ins:Saves"}})
+    await session(tmp_path, market(400), plan=plan)
+    own = pickle.loads(pickle.dumps(plan if named else Plan()))  # As a worker gets it.
+
+    parts = json.loads(gzip.decompress(draw(Job.RERUNS, tmp_path, STREAM, own).body))
+
+    assert (("mine", "Against a coin") in cells(parts["starts"])) == named
+    assert "Weights over time" in parts["weights"]
 
 
 def test_the_daemon_does_not_load_polars():
