@@ -28,7 +28,7 @@ def trainers_report(comparison: Comparison, shown: Draw) -> str:
             Guide(math.log(shown.floor), "noise floor"),
         ),
         _by_epoch(
-            shown, "mu", "Damping", "A small μ gives Gauss-Newton steps, a large one descent.", "μ"
+            shown, "mu", "μ", "A small μ gives Gauss-Newton steps, a large one descent.", "μ"
         ),
         _by_epoch(shown, "gradient_norm", "Gradient norm", "It is zero at a minimum.", "‖Jᵀe‖ / N"),
         _fit(shown),
