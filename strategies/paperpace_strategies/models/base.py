@@ -93,20 +93,20 @@ class Model(Stateful, ABC, Generic[S]):
 
         The fits are independent, so a model may work them out side by side.
         """
-        recorder = Recorder(self)
+        so_far = LearnedSoFar(self)
         for end in ends:
-            recorder.forecast(self.forecast(samples.features[start:end]))
+            so_far.forecast(self.forecast(samples.features[start:end]))
             self.fit(samples.newest(window, before=end))
-            recorder.updated()
+            so_far.updated()
             start = end
-        recorder.forecast(self.forecast(samples.features[start:]))
-        return recorder.learned()
+        so_far.forecast(self.forecast(samples.features[start:]))
+        return so_far.learned()
 
 
 AnyModel: TypeAlias = Model[Any]
 
 
-class Recorder:
+class LearnedSoFar:
     """Gathers a model's forecasts and updates on the way through a span."""
 
     def __init__(self, model: AnyModel) -> None:

@@ -1,7 +1,7 @@
 """The control: the model stays as the warm-up left it."""
 
 from paperpace_strategies.features.samples import Samples
-from paperpace_strategies.models.base import AnyModel, Learned, Recorder
+from paperpace_strategies.models.base import AnyModel, Learned, LearnedSoFar
 from paperpace_strategies.plan.table import SettingsTable
 from paperpace_strategies.policies.base import Policy
 
@@ -10,6 +10,6 @@ class Fixed(Policy[SettingsTable]):
     """Never update."""
 
     def learn(self, model: AnyModel, samples: Samples, start: int) -> Learned:
-        recorder = Recorder(model)
-        recorder.forecast(model.forecast(samples.features[start:]))
-        return recorder.learned()
+        so_far = LearnedSoFar(model)
+        so_far.forecast(model.forecast(samples.features[start:]))
+        return so_far.learned()

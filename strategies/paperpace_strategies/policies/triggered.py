@@ -4,22 +4,22 @@ from abc import abstractmethod
 
 from paperpace_strategies.evaluation.forecasts import published
 from paperpace_strategies.features.samples import Floats, Samples
-from paperpace_strategies.models.base import AnyModel, Learned, Recorder, S
+from paperpace_strategies.models.base import AnyModel, Learned, LearnedSoFar, S
 from paperpace_strategies.policies.base import Policy
 
 
 class Triggered(Policy[S]):
     def learn(self, model: AnyModel, samples: Samples, start: int) -> Learned:
-        recorder = Recorder(model)
+        so_far = LearnedSoFar(model)
         while span := samples[start : start + model.rows_ahead]:
             ahead = published(model.forecast(span.features))
             seen, alarm = self._watch(ahead, span.labels)
-            recorder.forecast(ahead[:seen])
+            so_far.forecast(ahead[:seen])
             start += seen
             if alarm:
                 self._update(model, samples.newest(self.memory, before=start))
-                recorder.updated()
-        return recorder.learned()
+                so_far.updated()
+        return so_far.learned()
 
     @abstractmethod
     def _watch(self, forecasts: Floats, labels: Floats) -> tuple[int, bool]:
