@@ -5,7 +5,6 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Self
 
 from paperpace.errors import InputError
 from paperpace.journal import tables
@@ -62,12 +61,6 @@ class Reader:
             )
         self.folder, self.database = folder, Database(folder)
         self._own, self._set_aside = own, set_aside
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        """Nothing is held open between calls."""
 
     def streams(
         self, exchange: str | None = None, symbol: str | None = None, timeframe: str | None = None

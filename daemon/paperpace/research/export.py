@@ -2,7 +2,7 @@
 
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import starmap
 from pathlib import Path
 from typing import BinaryIO
@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from paperpace.errors import FatalError, InputError
+from paperpace.errors import InputError
 from paperpace.files import Destination, head
 from paperpace.results import NO_TRACE, PER_BAR, Run
 from paperpace_strategies.experiment import Trace
@@ -74,7 +74,8 @@ class TableFile:
     def _write(self, pieces: Iterator[pl.DataFrame]) -> None:
         """There must be at least one. Only a few are in memory at a time."""
         if not self._destination:
-            _print_csv(pieces)
+            for number, piece in enumerate(pieces):
+                sys.stdout.write(piece.write_csv(include_header=not number))
             return
         path = self._destination.path
         with self._destination.writing() as file:
@@ -110,16 +111,6 @@ def _write_parquet(pieces: Iterator[pl.DataFrame], file: BinaryIO) -> None:
 
 
 _WRITERS = {".csv": _write_csv, ".parquet": _write_parquet}
-
-
-def _print_csv(pieces: Iterable[pl.DataFrame]) -> None:
-    try:
-        for number, piece in enumerate(pieces):
-            print(piece.write_csv(include_header=not number), end="", flush=True)
-    except BrokenPipeError:  # As after `| head`, on which the command line ends quietly.
-        raise
-    except OSError as error:
-        raise FatalError(f"cannot write to stdout: {error.strerror}") from None
 
 
 def _is_export(path: Path) -> bool:
