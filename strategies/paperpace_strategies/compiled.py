@@ -3,10 +3,12 @@
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import ParamSpec, TypeVar, cast
 
 import numba
+from numba.core import serialize
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
@@ -15,6 +17,10 @@ R = TypeVar("R")
 
 _SOURCES = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
 _SOURCES_HASH = hashlib.sha256(b"".join(s for s in _SOURCES if b"kernel" in s)).hexdigest()[:12]
+
+# A kernel calls this to return an array, and can crash if Ctrl-C raises inside it. The cache is
+# written in C, where no signal handler runs.
+serialize._numba_unpickle = cache(serialize._numba_unpickle)
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
