@@ -114,11 +114,12 @@ def _pace(markets: Sequence[MarketFindings]) -> Iterator[str]:
         best = sum((Counter(own.best_bars) for own in tallies), Counter[int]())
         for bars, count in best.most_common(1):
             span = f" ({span_of(bars, *periods)})" if len(periods) == 1 else ""
-            memory = f"is {bars:,} bars{span}" if bars < longest else "is longer than the data"
-            yield (
-                f"The best memory of {name} {memory} in {count} of the "
-                f"{counted(best.total(), 'run')} in which it beats a coin."
-            )
+            memory = f"{bars:,} bars{span}" if bars < longest else "longer than the data"
+            runs = f"the {counted(best.total(), 'run')} in which it beats a coin"
+            if 2 * count > best.total():
+                yield f"The best memory of {name} is {memory} in {count} of {runs}."
+            else:
+                yield f"The best memory of {name} is {min(best):,} to {max(best):,} bars in {runs}."
 
 
 def _money(markets: Sequence[MarketFindings]) -> Iterator[str]:
