@@ -249,6 +249,7 @@ def test_workers_are_sent_no_password(monkeypatch):
     [
         (["windw=1,2"], "nearest: experiment.window"),
         (["window=120,lots"], "window = 'lots'"),
+        (["=1"], "expected KEY=A,B"),
         (["window"], "as in window=120,240"),
         (["strategies=online"], "single values for strategies"),
         (["auto.features=wide,basic"], "single values for auto.features"),

@@ -31,4 +31,4 @@ async def test_the_report_draws_its_four_plots_offline(tmp_path):
     async with visiting((tmp_path / "trainers.html").as_uri()) as page:
         assert await drawn(page) == ["Training loss", "μ", "Gradient norm", "Fit"]
         assert await page.locator("tbody tr").count() == 5
-        assert await page.locator("figure").first.locator(".scatterlayer .trace").count() == 5
+        assert await page.locator("figure").first.locator(".line").count() == 5

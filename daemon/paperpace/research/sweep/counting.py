@@ -18,6 +18,7 @@ from paperpace.research.sweep.findings import (
 )
 from paperpace.research.sweep.grid import Grid, GridPoint
 from paperpace.research.sweep.tally import AfterCosts, RunSet, Survival, Tally
+from paperpace.research.sweep.tasks import identity
 from paperpace.times import format_duration
 from paperpace_strategies.evaluation.summary import Answer, StrategySummary
 
@@ -56,11 +57,11 @@ def overall(markets: Sequence[MarketFindings], grid: Grid) -> Findings:
 
 def _settings(cells: Iterable[_Placed]) -> RunSet:
     """A result that 27 cells share, because their settings cannot affect it, is one result."""
-    answers, distinct = [], defaultdict[str, dict[object, StrategySummary]](dict)
+    answers, distinct = [], defaultdict[str, dict[str, StrategySummary]](dict)
     for cell, point in cells:
         answers.append(cell.summary.answer)
-        for name, own in point.line_up.items():
-            distinct[name][own.recipe, own.rule] = cell.summary.strategies[name]
+        for name in point.line_up:
+            distinct[name][identity(point.line_up, name)] = cell.summary.strategies[name]
     return RunSet(answers, {name: list(runs.values()) for name, runs in distinct.items()})
 
 

@@ -72,6 +72,8 @@ def parse_axes(texts: Sequence[str]) -> dict[str, list[Any]]:
     axes: dict[str, list[Any]] = {}
     for text in texts:
         key, _, values = text.partition("=")
+        if not key.strip():
+            raise InputError(f"--grid {text!r:.60}: expected KEY=A,B, as in window=120,240")
         axes.setdefault(short(key), []).extend(parse_values(values))
     return axes
 

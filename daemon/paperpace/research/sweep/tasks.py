@@ -42,8 +42,8 @@ def split(points: Sequence[GridPoint], workers: int) -> list[Task]:
         samples = Sampling.part_of(plan.experiment), repr(plan.feature)
         plans[samples] = plan
         for name, own in line_up.items():
-            twin, rival = (other and _key(line_up, other) for other in (own.twin, own.against))
-            merged[samples][_key(line_up, name)] = own._replace(twin=twin, against=rival)
+            twin, rival = (other and identity(line_up, other) for other in (own.twin, own.against))
+            merged[samples][identity(line_up, name)] = own._replace(twin=twin, against=rival)
     tasks = []
     for samples, line_up in merged.items():
         groups = _learning_together(line_up)
@@ -68,7 +68,7 @@ def run_start(series: Series, early: int, plan: Plan, offset: int, last: int) ->
 
 def summary_at(point: GridPoint, series: Series, outcomes: Mapping[str, Outcome]) -> Summary:
     """The summary that a replay of the series at this point would give."""
-    own = {name: outcomes[_key(point.line_up, name)] for name in point.line_up}
+    own = {name: outcomes[identity(point.line_up, name)] for name in point.line_up}
     # Of what is known of the bars, only the reference loss depends on how models learn.
     warm_up = BarCounts(point.plan.experiment, series.period)
     warm_up.add(series.bars[: point.plan.experiment.warmup_bars])
@@ -97,7 +97,7 @@ def _learning_together(line_up: LineUp) -> list[list[str]]:
     return [[key for _, key in sorted(groups[same])] for same in sorted(groups)]
 
 
-def _key(line_up: LineUp, name: str) -> str:
+def identity(line_up: LineUp, name: str) -> str:
     """The same for strategies whose totals are the same."""
     own = line_up[name]
     rival = own.against and line_up[own.against].recipe.text
