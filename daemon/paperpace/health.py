@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
-from typing import NamedTuple
 
 
 class ErrorKind(StrEnum):
@@ -16,16 +15,7 @@ class ErrorKind(StrEnum):
     BAD_REPLY = auto()
 
 
-class Outage(NamedTuple):
-    """A whole exchange is failing. Its requests are retried for as long as that lasts."""
-
-    since: int
-    kind: ErrorKind
-    reason: str
-
-
 @dataclass
 class ExchangeHealth:
     clock_offset_seconds: Callable[[], float | None]
     errors: Counter[ErrorKind] = field(default_factory=lambda: Counter(dict.fromkeys(ErrorKind, 0)))
-    outage: Outage | None = None

@@ -62,37 +62,12 @@ async def test_a_403_that_is_a_ban_pauses_all_streams_and_is_not_blamed_on_the_c
 
     async with simulation.following(stream, *others) as delays:
         await simulation.clock.sleep(5 * 60)
-        outage = simulation.exchange.health.outage
+        error = simulation.feeds[stream].error
         await simulation.clock.sleep(12 * 60)
 
     refused = {
         time // 500 for time in simulation.times_asked("bars") if TIME[101] < time < TIME[111]
     }
     assert 1 <= len(refused) <= most
-    assert outage.reason.endswith("(HTTP 403: its firewall blocks this address)")
+    assert str(error).endswith("(HTTP 403: its firewall blocks this address)")
     assert max(each[-1] for each in delays.values()) < 3
-
-
-@pytest.mark.parametrize("count", [1, 3])
-async def test_health_says_since_when_the_exchange_is_down_and_why(count):
-    simulation = Simulation(BARS, NOW, MANY[0], MANY)
-    simulation.faults["bars"] = during(TIME[101], TIME[104], page(503))
-    seen = []
-    async with simulation.following(*MANY[:count]):
-        for _ in range(3):
-            seen.append(simulation.exchange.health.outage)
-            await simulation.clock.sleep(150)
-
-    reason = "binanceusdm cannot be reached (HTTP 503)"
-    assert seen == [None, (pytest.approx(TIME[101] + 2000, abs=50), "unreachable", reason), None]
-
-
-async def test_one_stream_that_keeps_failing_is_no_outage():
-    simulation = Simulation(BARS, NOW, MANY[0], MANY)
-    broken = during(TIME[101], TIME[199], page(503))
-    simulation.faults["bars"] = lambda call: broken(call) if call.stream == MANY[1] else None
-    async with simulation.following(*MANY[:2]):
-        for _ in range(20):
-            await simulation.clock.sleep(10)
-            assert simulation.exchange.health.outage is None
-    assert simulation.errors["unreachable"] > 5

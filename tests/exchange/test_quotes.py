@@ -83,7 +83,6 @@ async def test_bad_quotes_are_told_apart(stream):
     assert (missing, crossed, others) == ("missing", "crossed", ["missing"] * 4)
     assert stale == "stale" if stream in (STREAM, OKX, COINBASE) else isinstance(stale, Quote)
     assert BARS[10]["low"] * 0.9999 < good.bid < good.ask < BARS[10]["high"] * 1.0001
-    assert exchange.health.outage is None
 
 
 @on([STREAM, KRAKEN, COINBASE])

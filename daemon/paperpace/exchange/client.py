@@ -15,7 +15,7 @@ from paperpace.errors import InputError
 from paperpace.exchange.errors import FeedError
 from paperpace.exchange.funding import Funding, FundingHistory
 from paperpace.exchange.markets import Markets, MarketTerms
-from paperpace.exchange.outage import OutageWatch
+from paperpace.exchange.outage import OutageBackoff
 from paperpace.exchange.quotes import Quote, QuoteFault, Quotes
 from paperpace.exchange.rows import parse_rows
 from paperpace.exchange.transport import Transport
@@ -53,7 +53,7 @@ class Exchange:
             (self.quirks.patience_seconds if patience is None else patience) * SECOND
         )
         self._host_clock = clock
-        self._outage = OutageWatch(clock, self.health)
+        self._outage = OutageBackoff(clock)
         self._markets = Markets(client, clock, lean=self.quirks.lean_markets)
         self._loading = asyncio.Lock()
         self._quotes = Quotes(transport, clock, lambda: self._bars_pending)
@@ -138,7 +138,6 @@ class Exchange:
             request = partial(request, None, {"until": since + limit * stream.period - 1})
         else:
             request = partial(request, limit)
-        longest = self._longest_replies.setdefault(stream, _SHORTEST_SPAN)
         self._bars_pending += 1
         try:
             rows = await self._call_in_turn(stream, request, history=True)
@@ -151,7 +150,7 @@ class Exchange:
                 bars = bars[bars["time"] != rows[-1][0]]
         if len(times := bars["time"][bars["time"] < since + limit * stream.period]):
             span = int(times[-1] - times[0]) // stream.period + 1
-            self._longest_replies[stream] = max(longest, span)
+            self._longest_replies[stream] = max(self.known_span(stream), span)
         return bars
 
     async def fetch_quote(self, symbol: str) -> Quote | QuoteFault:
@@ -177,8 +176,7 @@ class Exchange:
         try:
             reply = await self.transport.call(request, history=history)
         except FeedError as error:
-            alone = len({stream.symbol for stream in self._longest_replies}) <= 1
-            self._outage.failed(caller, error, self.clock.now(), alone=alone)
+            self._outage.failed(caller, error.kind)
             raise
         self._outage.succeeded(caller)
         return reply

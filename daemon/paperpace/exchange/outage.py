@@ -1,4 +1,4 @@
-"""Noticing that a whole exchange is down, and backing off without holding up a working stream."""
+"""Backing off from a whole exchange while it is down, without holding up a stream that works."""
 
 import asyncio
 from collections import Counter
@@ -6,30 +6,22 @@ from collections.abc import Hashable
 
 from paperpace.backoff import Backoff
 from paperpace.clock import Clock
-from paperpace.exchange.errors import FeedError
-from paperpace.health import ErrorKind, ExchangeHealth, Outage
+from paperpace.health import ErrorKind
 
 _FREE_ATTEMPTS = 2
-_LONGEST_SECONDS = {
-    ErrorKind.UNREACHABLE: 5,
-    ErrorKind.TIMEOUT: 5,
-    ErrorKind.BLOCKED: 60,
-    ErrorKind.RATE_LIMITED: 0,  # The rate limit pauses all.
-}
+_LONGEST_SECONDS = {ErrorKind.UNREACHABLE: 5, ErrorKind.TIMEOUT: 5, ErrorKind.BLOCKED: 60}
 _GLANCE_SECONDS = 0.5
 
 
-class OutageWatch:
+class OutageBackoff:
     """Callers that keep failing take turns, ever more slowly, until any request succeeds.
 
-    A caller's first attempt and first retry never wait here. It is an outage once two callers
-    have begun to fail since the last success, since one may have a fault of its own.
+    A caller's first attempt and first retry never wait here.
     """
 
-    def __init__(self, clock: Clock, health: ExchangeHealth) -> None:
-        self._clock, self._health = clock, health
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
         self._failures: Counter[Hashable] = Counter()
-        self._newly_failing: list[int] = []  # When each began, since the last success.
         self._cause: ErrorKind | None = None
         self._queue = asyncio.Lock()
         self._next_turn = 0.0
@@ -45,23 +37,16 @@ class OutageWatch:
                 pause = self._backoff.next(at_most=_LONGEST_SECONDS[self._cause])
                 self._next_turn = self._clock.monotonic() + pause
 
-    def failed(self, caller: Hashable, error: FeedError, now: int, *, alone: bool) -> None:
-        """A caller is `alone` if no other is using the exchange."""
-        if error.kind not in _LONGEST_SECONDS:
-            return
-        if not self._failures[caller]:  # It owes nothing for the others' failures.
-            self._start_over()
-            self._newly_failing.append(now)
-        self._failures[caller] += 1
-        self._cause = error.kind
-        enough = 1 if alone or error.kind is ErrorKind.RATE_LIMITED else 2
-        if len(self._newly_failing) >= enough:
-            self._health.outage = Outage(self._newly_failing[0], error.kind, str(error))
+    def failed(self, caller: Hashable, kind: ErrorKind) -> None:
+        if kind in _LONGEST_SECONDS:
+            if not self._failures[caller]:  # It owes nothing for the others' failures.
+                self._start_over()
+            self._failures[caller] += 1
+            self._cause = kind
 
     def succeeded(self, caller: Hashable) -> None:
         del self._failures[caller]
-        self._cause = self._health.outage = None
-        self._newly_failing.clear()
+        self._cause = None
         self._start_over()
 
     def _start_over(self) -> None:
