@@ -76,7 +76,9 @@ async def test_a_break_in_two_replies_stops_nothing(fault):
     assert (await simulation.run(through=TIME[1006])).tolist() == BARS[950:1007].tolist()
 
 
-@pytest.mark.parametrize(("at", "change"), [(920, "price"), (980, "price"), (980, "grid")])
+@pytest.mark.parametrize(
+    ("at", "change"), [(920, "price"), (980, "price"), (920, "grid"), (980, "grid")]
+)
 async def test_a_new_record_starts_after_a_break_in_its_warm_up(at, change):
     bars = times(1000 if change == "price" else 1, at)
     bars["time"][at:] += 30_000 * (change == "grid")

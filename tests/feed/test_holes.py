@@ -40,13 +40,16 @@ async def test_a_long_gap_is_warned_of_and_a_short_one_is_not(logs):
     ]
 
 
-async def test_a_history_with_holes_on_every_page_waits_once_and_reads_each_page_twice():
+@pytest.mark.parametrize("stored", [0, 16])
+async def test_a_history_with_holes_on_every_page_waits_once_and_reads_each_page_twice(stored):
     bars = np.delete(BARS, range(20, 8990, 7))
     simulation = Simulation(bars, TIME[9000] + 20_000, OKX)
 
-    taken = await simulation.run(through=TIME[8999], taken=bars[:16])
+    taken = await simulation.run(through=TIME[8999], history=8800 * MINUTE, taken=bars[:stored])
 
-    assert taken.tolist() == bars[16:-10].tolist()
+    assert (
+        taken.tolist() == bars[stored or bars["time"].searchsorted(TIME[200]) - 50 : -10].tolist()
+    )
     assert 30 < simulation.clock.elapsed < 40
     assert len(simulation.times_asked("bars")) <= 2 * 31 + 10
 

@@ -132,5 +132,5 @@ async def test_gate_is_not_asked_for_more_than_it_keeps():
 def test_a_timeframe_that_one_type_of_market_lacks_is_refused(name, lacking, having, timeframe):
     exchange = Exchange(name, ExchangeSettings(), SimulatedClock(NOW))
     exchange.check_timeframe(timeframe, having)
-    with pytest.raises(InputError, match=f"unknown {lacking} timeframe '{timeframe}'"):
+    with pytest.raises(InputError, match=f"unknown {name} {lacking} timeframe '{timeframe}'"):
         exchange.check_timeframe(timeframe, lacking)

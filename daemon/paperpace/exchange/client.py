@@ -93,7 +93,8 @@ class Exchange:
 
     def check_timeframe(self, timeframe: str, symbol: str | None = None) -> None:
         if timeframe not in (offered := self.timeframes(symbol)):
-            raise InputError(unknown(f"{symbol or self.name} timeframe", timeframe, offered))
+            owner = f"{self.name} {symbol}" if timeframe in self.timeframes() else self.name
+            raise InputError(unknown(f"{owner} timeframe", timeframe, offered))
 
     async def check_symbol(self, symbol: str) -> None:
         """Load the markets of the symbol's type, once for all streams, and look for the symbol."""

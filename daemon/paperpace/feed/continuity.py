@@ -1,8 +1,11 @@
 """Whether an exchange's bars go on with the series taken so far, or revise it, or break it."""
 
+import shlex
+
 import numpy as np
 
 from paperpace.errors import FatalError
+from paperpace.stream import Stream
 from paperpace_strategies.features.bars import BAR, NO_BARS, Bars, joined
 
 OVERLAP_BARS = 16
@@ -17,6 +20,12 @@ class DiscontinuityError(FatalError):
     def __init__(self, message: str, time: int) -> None:
         super().__init__(message)
         self.time = time
+
+
+def reset_advice(stream: Stream) -> str:
+    """The remedy for a stream that cannot go on from its stored bars."""
+    flags = " ".join(f"--{key} {shlex.quote(value)}" for key, value in stream._asdict().items())
+    return f"stop the daemon, run `paperpace reset {flags}`, and start it again"
 
 
 def are_other_markets(ours: Bars, theirs: Bars) -> bool:

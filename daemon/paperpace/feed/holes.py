@@ -1,6 +1,5 @@
 """Deciding when a hole in the replies is a real gap in the market."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 from paperpace_strategies.features.bars import NO_BARS, Bars, joined
 
 _SECONDS_APART = 30
+_SECONDS_APART_AT_THE_START = 0.1
 _DOUBTFUL_REPLIES = 4
 
 
@@ -55,6 +55,10 @@ class Holes:
     def ready(self) -> Bars:
         """The bars ahead of the first hole."""
         return self._held[: next(iter(self._after_holes()), None)]
+
+    def count_before(self, time: int) -> int:
+        """Of the bars that are held."""
+        return int(self._held["time"].searchsorted(time))
 
     def add(self, closed: Bars, forming: int | None, seen: float) -> bool:
         """Note a reply's bars from `expected` on, in place of any held. Tell whether one is new."""
@@ -108,5 +112,5 @@ class Holes:
     def _decidable(self) -> NDArray[np.float64]:
         times = self._seen + _SECONDS_APART
         if not self._follows_a_bar:  # No gap can come of it: the series only starts later.
-            times[0] = -math.inf
+            times[0] = self._seen[0] + _SECONDS_APART_AT_THE_START
         return times
