@@ -103,7 +103,7 @@ async def test_a_start_that_is_refused_for_its_age_moves_up_to_what_is_served(ta
     simulation = Simulation(BARS, NOW)
     simulation.faults["bars"] = refusing_beyond(1500)
     bars = await simulation.run(through=TIME[3001], history=YEAR, taken=BARS[:taken])
-    assert bars.tolist() == BARS[1501:3002].tolist()
+    assert bars.tolist() == BARS[1502:3002].tolist()
     assert simulation.errors["refused"] < 20
 
 

@@ -10,6 +10,7 @@ from paperpace.times import DAY, SECOND
 from paperpace_strategies.features.bars import Bars
 
 _LONGEST_HALT_PAGES = 12
+_SLOWEST_REQUEST = 30 * SECOND  # The limit moves on while a request waits its turn.
 
 
 async def find_listing(exchange: Exchange, stream: Stream, start: int) -> int:
@@ -30,7 +31,8 @@ async def find_depth(exchange: Exchange, stream: Stream, refused: int) -> int | 
     if not await is_answered(1):
         return None
     depth = await _furthest(is_answered, 1, most)
-    return None if await is_answered(depth + 1) else depth
+    margin = -(-_SLOWEST_REQUEST // stream.period)
+    return None if await is_answered(depth + 1 + margin) else max(depth - margin, 1)
 
 
 async def _first_day(exchange: Exchange, daily: Stream, start: int) -> int | None:
