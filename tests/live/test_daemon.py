@@ -245,7 +245,7 @@ async def test_it_stops_in_time_while_the_exchange_and_a_tls_handshake_hang(tmp_
     [
         (["--exchange", "binanse"], "unknown exchange 'binanse'; nearest: binance, "),
         (["--symbol", "ETH/USTD"], "unknown binance symbol 'ETH/USTD'; choose from: ETH/USDT"),
-        (["--timeframe", "16m"], "unknown ETH/USDT timeframe '16m'; choose from: "),
+        (["--timeframe", "16m"], "unknown binance timeframe '16m'; choose from: "),
         (["--add", "gate"], "unknown strategy 'gate'; choose from: gated, "),
         (["--config", "none.toml"], "none.toml: No such file or directory"),
         (["--port", "{port}"], "port {port} on 127.0.0.1 is in use; choose another with --port"),

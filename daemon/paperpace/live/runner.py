@@ -82,8 +82,9 @@ class Runner:
         self._post()
 
     async def _take_bars(self, trader: ForwardTrader) -> None:
-        latest = self._recorder.taken
-        batches = self._feed.batches(self._summary.warmup_bars, self._history, latest)
+        taken = self._recorder.taken
+        last_close = float(taken["close"][-1]) if len(taken) else None
+        batches = self._feed.batches(self._summary.warmup_bars, self._history, taken)
         async for bars, caught_up, revised in batches:
             if is_news := len(bars) or len(revised):
                 advance = partial(self._advance, bars, revised)
@@ -91,8 +92,8 @@ class Runner:
             self._health.polled(bars, caught_up=caught_up)
             if is_news:
                 self._post()
-            if len(latest := bars if len(bars) else latest):
-                trader.follow(self._summary, float(latest["close"][-1]))
+            if last_close := float(bars["close"][-1]) if len(bars) else last_close:
+                trader.follow(self._summary, last_close)
 
     def _advance(self, bars: Bars, revised: Bars) -> Entry:
         forecasts = self._recorder.experiment.advance(bars, self.exchange.clock.now)

@@ -3,7 +3,7 @@
 import structlog
 
 from paperpace.clock import Clock
-from paperpace.journal.errors import reset_advice
+from paperpace.feed.continuity import reset_advice
 from paperpace.logs import Reminders
 from paperpace.status import State, Status, StreamSummary
 from paperpace.times import format_time
