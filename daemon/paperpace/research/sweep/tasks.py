@@ -85,16 +85,14 @@ def as_replayed(series: Series, early: int, plan: Plan) -> Series:
 
 
 def _learning_together(line_up: LineUp) -> list[list[str]]:
-    """Strategies that differ only in their rule share a learner, and in `retrain_every` its fits.
+    """Strategies that differ only in their rule share a learner.
 
     The groups are sorted, so those that cost alike are neighbours, and go to different workers.
     """
-    groups = defaultdict[str, list[tuple[int, str]]](list)
+    groups = defaultdict[str, list[str]](list)
     for key, strategy in line_up.items():
-        every = (strategy.recipe.updates or {}).get("retrain_every", 0)
-        same = strategy.recipe.model_dump_json(exclude={"updates": {"retrain_every"}})
-        groups[same].append((every, key))
-    return [[key for _, key in sorted(groups[same])] for same in sorted(groups)]
+        groups[strategy.recipe.text].append(key)
+    return [groups[recipe] for recipe in sorted(groups)]
 
 
 def identity(line_up: LineUp, name: str) -> str:
