@@ -1,8 +1,9 @@
 """Every setting of the application. None of them takes exchange credentials."""
 
+from functools import cache, cached_property
 from itertools import product
 from pathlib import Path
-from typing import Annotated, TypeVar, cast
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, HttpUrl, Secret, StringConstraints, field_validator
 
@@ -13,7 +14,7 @@ from paperpace.errors import InputError
 from paperpace.stream import Stream
 from paperpace.times import parse_duration
 from paperpace_strategies.plan.line_up import Plan
-from paperpace_strategies.plan.settings import ExperimentSettings
+from paperpace_strategies.plan.strategy import LineUp
 from paperpace_strategies.plan.table import SettingsTable
 
 
@@ -29,7 +30,6 @@ def _history(text: str) -> str:
     return text
 
 
-P = TypeVar("P", bound=Plan)
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Timeframe = Annotated[Name, AfterValidator(_timeframe)]
 History = Annotated[Name, AfterValidator(_history)]
@@ -77,14 +77,23 @@ class HttpSettings(SettingsTable):
     port: int = Field(default=9464, ge=0, le=65_535)
 
 
-class StreamPlan(Plan):
-    """All that one stream runs by."""
-
+class _LivePlan(Plan):
     history: History = "0d"
     plug_in_seconds: float = Field(default=30, gt=0, le=86_400)
 
 
-class Settings(StreamPlan):
+class StreamPlan(_LivePlan):
+    """All that a stream runs by. Streams that are set alike share one, and so its line-up."""
+
+    def line_up(self) -> LineUp:
+        return self._line_up
+
+    @cached_property
+    def _line_up(self) -> LineUp:
+        return super().line_up()
+
+
+class Settings(_LivePlan):
     data_dir: Path = Path("data")
     streams: tuple[StreamsSettings, ...] = Field(default=(StreamsSettings(),), min_length=1)
     exchanges: dict[str, ExchangeSettings] = Field(default_factory=dict)
@@ -103,25 +112,22 @@ class Settings(StreamPlan):
                 "give it a function, or leave out the strategies that use it"
             )
 
-    def only(self, part: type[P]) -> P:
+    def plan(self) -> Plan:
         """Without the other keys, some of which are secrets."""
-        values = {key: getattr(self, key) for key in part.model_fields}
-        return cast(P, part.model_construct(**values))
+        return Plan.model_construct(**{key: getattr(self, key) for key in Plan.model_fields})
 
-    def plans(self) -> dict[Stream, StreamPlan]:
-        """Each stream's plan. If several tables name a stream, the keys of the later ones win."""
-        general = self.only(StreamPlan)
-        plans: dict[Stream, StreamPlan] = {}
+    def stream_plans(self) -> dict[Stream, StreamPlan]:
+        """If several tables name a stream, the keys of the later ones win."""
+        overrides: dict[Stream, dict[str, Any]] = {}
         for table in self.streams:
-            costs = table.model_dump(
-                include=set(ExperimentSettings.model_fields), exclude_none=True
-            )
+            own = table.model_dump(exclude={"exchange", "symbols", "timeframes"}, exclude_none=True)
             for stream in table.each_stream():
-                plan = plans.get(stream, general)
-                plans[stream] = plan.model_copy(
-                    update={
-                        "experiment": plan.experiment.model_copy(update=costs),
-                        "history": table.history or plan.history,
-                    }
-                )
-        return plans
+                overrides[stream] = overrides.get(stream, {}) | own
+        plan_with = cache(self._stream_plan)
+        return {stream: plan_with(**own) for stream, own in overrides.items()}
+
+    def _stream_plan(self, history: str | None = None, **costs: object) -> StreamPlan:
+        values = {key: getattr(self, key) for key in StreamPlan.model_fields}
+        values["experiment"] = self.experiment.model_copy(update=costs)
+        values["history"] = history or self.history
+        return StreamPlan.model_construct(**values)

@@ -11,7 +11,6 @@ from paperpace.live.exchanges import ByName
 from paperpace.live.runner import Runner, Shared
 from paperpace.status import State
 from paperpace.stream import Stream
-from paperpace_strategies.plan.line_up import Plan
 
 log = structlog.get_logger(__name__)
 
@@ -24,7 +23,7 @@ class Streams:
 
     async def arrange(self, settings: Settings, exchanges: ByName) -> None:
         """Put these streams on the board. One that is well, and set as before, is not disturbed."""
-        plans = settings.plans()
+        plans = settings.stream_plans()
         ending = [
             stream
             for stream, runner in self._runners.items()
@@ -36,7 +35,7 @@ class Streams:
             del self._runners[stream]
         for stream in self._board.statuses.keys() - plans.keys():
             self._board.remove(stream)
-        self._board.plan = settings.only(Plan)
+        self._board.plan = settings.plan()
         self._board.exchanges = {name: exchange.health for name, exchange in exchanges.items()}
         for stream, plan in plans.items():
             if stream not in self._runners:
