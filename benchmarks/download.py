@@ -56,6 +56,7 @@ def main():
     for stream, count, limit in DOWNLOADS:
         market = rig.markets([stream], count + 1)
         start, end = market[stream]["time"][[0, count]].tolist()
+        market[DOWNLOADS[0][0]] = market[stream]  # The rig asks Binance whether it is up.
         with rig.exchange(market, latency=0.2, venues=VENUES) as url:
             ours, loop = (
                 download(url, stream, start, end),

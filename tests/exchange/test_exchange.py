@@ -213,3 +213,29 @@ def test_limits_that_ccxt_overstates_are_known(name, fit, too_many):
     exchange = Exchange(name, ExchangeSettings(), SimulatedClock(NOW))
     streams = [Stream(name, f"A{n}/USD", "1m") for n in range(too_many)]
     assert (overload(exchange, streams[:fit]), bool(overload(exchange, streams))) == (None, True)
+
+
+@pytest.mark.parametrize(
+    ("scheme", "reply", "words"),
+    [
+        ("http", b"", "cannot be reached (the connection was lost)"),
+        ("http", b"hello\r\n\r\n", "sent a reply that cannot be used (it is not valid HTTP)"),
+        ("http", None, "did not answer in time (the request was given up)"),
+        ("https", b"hello\r\n\r\n", "cannot be reached (no secure connection can be made to 127."),
+    ],
+)
+async def test_a_server_that_misbehaves_is_described_in_our_words(scheme, reply, words):
+    async def answer(reader, writer):
+        await (reader.read() if reply is None else reader.read(1))
+        writer.write(reply or b"")
+        writer.close()
+
+    async with await asyncio.start_server(answer, "127.0.0.1") as server:
+        url = f"{scheme}://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        exchange = Exchange("binanceusdm", ExchangeSettings(base_url=url), SimulatedClock(NOW))
+        exchange.transport.client.timeout = 50 if reply is None else 60_000
+        exchange.transport.client.timeout_on_exit = 0
+        with pytest.raises(FeedError) as caught:
+            await exchange.check_symbol(STREAM.symbol)
+        await exchange.close()
+    assert str(caught.value).startswith(f"binanceusdm {words}")

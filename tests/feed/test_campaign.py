@@ -22,7 +22,10 @@ from parts.markets import MINUTE, market, replayed
 from parts.simulation import STREAMS, Simulation, on
 
 PAST, COUNT, RESTARTS, REVISIONS = 600, 2200, 4, 8
-PLAN = StreamPlan(history="1d", experiment={"strategies": ["online"]})
+PLAN = StreamPlan(
+    history="1d",
+    experiment={"strategies": ["online"], "long_threshold": 0.75, "short_threshold": 0.25},
+)
 SPOILS = [
     lambda row: row._replace(open=None),
     lambda row: row._replace(volume="NaN"),
@@ -166,6 +169,7 @@ async def assert_survives(stream, folder, seed):
     assert (run.summary.gaps, run.summary.revisions) == (campaign.missing, len(campaign.revised))
     assert len(run.bars) * len(STREAMS) >= 10_000
     assert campaign.revised
+    assert Reader(folder).facts(stream).fills
     assert set(+campaign.struck) == set(KINDS)
 
 

@@ -84,6 +84,7 @@ class Feed:
                     first_bar=format_time(int(batch.bars["time"][0])),
                 )
             yield batch
+            del batch  # This frame lasts as long as the stream.
         try:
             while True:
                 yield await self._poll(poller)
