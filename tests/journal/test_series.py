@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from paperpace.journal import formats
-from paperpace.journal.series import BARS, Series
+from paperpace.journal.series import BARS, StoredSeries
 from parts.markets import MINUTE, market, rough_market
 
 ROUGH = rough_market(20_000)
@@ -29,7 +29,7 @@ def test_rows_read_back_alike_however_they_were_added(cuts, span, count):
     bars = ROUGH[: max(cuts)]
     after, until = ROUGH["time"][[span[0], sum(span)]].tolist()
     with blank() as sql:
-        series, other = Series(sql, BARS, 1), Series(sql, BARS, 2)
+        series, other = StoredSeries(sql, BARS, 1), StoredSeries(sql, BARS, 2)
         for piece in np.split(bars, sorted(cuts)):
             series.append(piece, MINUTE)
             other.append(piece[::2], MINUTE)
@@ -45,14 +45,14 @@ def test_streams_that_close_together_pack_their_rows_at_different_bars():
     with blank() as sql:
         for piece in np.split(bars, range(1020, 1040)):
             for stream in range(1, 9):
-                Series(sql, BARS, stream).append(piece, MINUTE)
+                StoredSeries(sql, BARS, stream).append(piece, MINUTE)
             blocks += sql.execute("SELECT count(*) FROM bar_blocks").fetchone()
     assert (blocks[-1], max(np.diff(blocks))) == (8, 1)
 
 
 def test_a_changed_block_is_damage():
     with blank() as sql:
-        Series(sql, BARS, 1).append(ROUGH, MINUTE)
+        StoredSeries(sql, BARS, 1).append(ROUGH, MINUTE)
         sql.execute("UPDATE bar_blocks SET rows = zeroblob(length(rows)) WHERE rowid = 2")
         with pytest.raises(sqlite3.DatabaseError, match="fails its checksum"):
-            Series(sql, BARS, 1).between()
+            StoredSeries(sql, BARS, 1).between()

@@ -43,7 +43,7 @@ FORECASTS = Kind(
 )
 
 
-class Series:
+class StoredSeries:
     """Each call runs inside its caller's transaction. Damage raises `sqlite3.DatabaseError`."""
 
     def __init__(self, sql: sqlite3.Connection, kind: Kind, owner: int) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import TypeAdapter
 
-from paperpace.journal.series import BARS, FORECASTS, Series
+from paperpace.journal.series import BARS, FORECASTS, StoredSeries
 from paperpace.stream import Stream
 from paperpace_strategies.evaluation.forecasts import FORECAST, NO_FORECASTS, Forecasts
 from paperpace_strategies.features.bars import NO_BARS, Bars, joined
@@ -58,24 +58,24 @@ class Tables:
         self._id: int = found[0] if found else _ABSENT
 
     def bars(self, after: int = -1) -> Bars:
-        return Series(self._sql, BARS, self._id).between(after)
+        return StoredSeries(self._sql, BARS, self._id).between(after)
 
     def next_bars(self, after: int, count: int) -> Bars:
         bars = NO_BARS
-        for piece in Series(self._sql, BARS, self._id).pieces(after):
+        for piece in StoredSeries(self._sql, BARS, self._id).pieces(after):
             if len(bars := joined(bars, piece)) >= count:
                 break
         return bars[:count]
 
     def last_bars(self, count: int) -> Bars:
-        return Series(self._sql, BARS, self._id).newest(count)
+        return StoredSeries(self._sql, BARS, self._id).newest(count)
 
     def revised_times(self) -> set[int]:
         query = "SELECT time FROM revisions WHERE stream = ?"
         return {time for (time,) in self._sql.execute(query, (self._id,))}
 
     def add_bars(self, bars: Bars) -> None:
-        Series(self._sql, BARS, self._id).append(bars, self.stream.period)
+        StoredSeries(self._sql, BARS, self._id).append(bars, self.stream.period)
 
     def add_revisions(self, bars: Bars) -> None:
         rows = ((self._id, *bar) for bar in bars.tolist())
@@ -84,7 +84,7 @@ class Tables:
     def record(self, record: int) -> Record:
         query = "SELECT learner, learned FROM records WHERE id = ? AND learner NOT NULL"
         learner = self._sql.execute(query, (record,)).fetchone()
-        last = Series(self._sql, FORECASTS, record).last_time()
+        last = StoredSeries(self._sql, FORECASTS, record).last_time()
         return Record(record, last, learner and SavedLearner(*learner))
 
     def newest_record(self, strategy: str, recipe: Recipe) -> Record | None:
@@ -107,7 +107,7 @@ class Tables:
         if not len(bars):
             return NO_FORECASTS
         first, last = bars["time"][[0, -1]].tolist()
-        rows = Series(self._sql, FORECASTS, record).between(first - 1, last)
+        rows = StoredSeries(self._sql, FORECASTS, record).between(first - 1, last)
         return rows[_FORECAST_FIELDS].astype(FORECAST)
 
     def every_forecast(self, record: int, bars: Bars) -> Forecasts:
@@ -122,7 +122,7 @@ class Tables:
         """They were made from the last of the bars. With no learner, its earlier state is kept."""
         rows = np.empty(len(forecasts), FORECASTS.row)
         rows["time"], rows[_FORECAST_FIELDS] = bars["time"][len(bars) - len(rows) :], forecasts
-        Series(self._sql, FORECASTS, record).append(rows, self.stream.period)
+        StoredSeries(self._sql, FORECASTS, record).append(rows, self.stream.period)
         if learner:
             query = "UPDATE records SET (learner, learned) = (?, ?) WHERE id = ?"
             self._sql.execute(query, (*learner, record))

@@ -12,7 +12,7 @@ from itertools import islice
 import numpy as np
 
 from paperpace.journal.formats.scripts import run_script
-from paperpace.journal.series import BARS, BLOCK, FORECASTS, Kind, Series
+from paperpace.journal.series import BARS, BLOCK, FORECASTS, Kind, StoredSeries
 from paperpace.times import parse_duration
 from paperpace_strategies.plan.recipe import Recipe
 from paperpace_strategies.user_code.secrets import concealed, redacted, secrets_in
@@ -95,6 +95,6 @@ def _overwrite_free_pages(sql: sqlite3.Connection) -> None:
 
 def _move(sql: sqlite3.Connection, kind: Kind, owner: int, period: int) -> None:
     query = f"SELECT {kind.columns} FROM old_{kind.table} WHERE {kind.owner} = ? ORDER BY time"
-    rows, series = sql.execute(query, (owner,)), Series(sql, kind, owner)
+    rows, series = sql.execute(query, (owner,)), StoredSeries(sql, kind, owner)
     while len(block := np.fromiter(islice(rows, BLOCK), kind.row)):
         series.append(block, period)
