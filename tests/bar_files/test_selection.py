@@ -50,7 +50,7 @@ def test_since_keeps_the_warm_up_before_it_and_until_is_left_out(since, first):
 
 def test_a_span_counts_back_from_the_last_close():
     series = select(warm_up=5, since=-DAY, until=-2 * HOUR)
-    assert series.bars.tolist() == BARS[-31:-2].tolist()
+    assert series.bars.tolist() == BARS[-29:-2].tolist()
 
 
 @pytest.mark.parametrize(

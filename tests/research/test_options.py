@@ -52,7 +52,7 @@ def test_a_range_is_scored_after_a_warm_up_on_the_bars_before_it(name, file):
     since, until = (format_time(BARS["time"][row]) for row in (500, 900))
     expected = replayed(BARS[500 - 326 : 900])
     assert summary(name, file, "--since", since, "--until", until) == expected
-    assert summary(name, file, "--since", "400m", "--until", "5h") == expected
+    assert summary(name, file, "--since", "700m", "--until", "5h") == expected
     assert expected["scored"] == 400
 
 

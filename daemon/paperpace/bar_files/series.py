@@ -38,12 +38,12 @@ class Series(NamedTuple):
         series = self._resampled(name, selection.period) if selection.period else self
         times, since, until = series.bars["time"], selection.since, selection.until
 
-        def index(time: int, end: int) -> int:
-            from_end = times[end - 1] + series.period if time < 0 and end else 0
+        def index(time: int) -> int:
+            from_end = times[-1] + series.period if time < 0 and len(times) else 0
             return int(times.searchsorted(from_end + time))
 
-        end = len(times) if until is None else index(until, len(times))
-        if (start := 0 if since is None else index(since, end)) >= end:
+        end = len(times) if until is None else index(until)
+        if (start := 0 if since is None else index(since)) >= end:
             raise InputError(f"{name}: no bar is in that range; it has {self.described()}")
         first = max(start - warm_up, 0)
         for jump in jumps(self.bars)[::-1]:  # An account would book one as a return.
