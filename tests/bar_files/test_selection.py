@@ -32,6 +32,7 @@ def test_an_extra_column_stays_with_its_bars_through_merging(tmp_path):
     [
         (FRAME.drop("mood"), "no 'mood' column among 'time, open"),
         (FRAME.with_columns(mood=pl.lit("glad")), "row 1: column 'mood' is 'glad'; expected a num"),
+        (FRAME.with_columns(mood=None), "the column 'mood' has no value for these bars"),
         (pl.concat([FRAME, FRAME[:1].with_columns(mood=9.0)]), "row 201: the bar at .* differs"),
     ],
 )
@@ -71,6 +72,14 @@ def test_a_selection_that_cannot_be_made_is_refused(selection, cause):
 def test_bars_that_straddle_a_boundary_are_not_resampled():
     with pytest.raises(InputError, match="cannot be made"):
         select(FRAME.with_columns(pl.col("time") + 30 * MINUTE), period=4 * HOUR)
+
+
+def test_heikin_ashi_bars_are_not_resampled_for_that_would_hide_what_they_are():
+    close = pl.mean_horizontal("open", "high", "low", "close")
+    opens = pl.col("close").ewm_mean(alpha=0.5, adjust=False).shift().backward_fill()
+    smooth = FRAME.with_columns(close=close).with_columns(open=opens)
+    with pytest.raises(InputError, match="Heikin-Ashi"):
+        select(smooth, period=4 * HOUR)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -10,7 +10,7 @@ from paperpace.bar_files.piece import Selection
 from paperpace.bar_files.timeframe import lateness
 from paperpace.errors import InputError
 from paperpace.times import DAY, format_duration, format_time
-from paperpace_strategies.features.bars import Bars, jumps
+from paperpace_strategies.features.bars import PIECE, Bars, jumps
 
 _FIRST_MONDAY = 4 * DAY  # Exchanges begin their weeks on Monday.
 
@@ -61,7 +61,11 @@ class Series(NamedTuple):
                 f"{name}: too few bars: found {end - first}, need {warm_up} "
                 "for the warm-up; add bars, or lower experiment.warmup_samples"
             )
-        return series.at(slice(first, end)).on_grid()
+        series = series.at(slice(first, end))
+        for column, values in series.columns.items():
+            if np.isnan(values).all():  # It would count as 0, and so as an idea that did not help.
+                raise InputError(f"{name}: the column {column!r} has no value for these bars")
+        return series.on_grid()
 
     def on_grid(self) -> "Series":
         """Undo late opens and the hour of daylight saving, as the experiment requires."""
@@ -95,7 +99,15 @@ class Series(NamedTuple):
         into = (times - (0 if period % (7 * DAY) else _FIRST_MONDAY)) % period
         if not self.period or period % self.period or (into + self.period > period).any():
             wanted = f"bars of {format_duration(period)} on UTC boundaries"
-            raise InputError(f"{name}: {wanted} cannot be made of its {self.described()}")
+            raise InputError(
+                f"{name}: {wanted} cannot be made of its {self.described()}; "
+                "choose a timeframe that holds a whole number of its bars"
+            )
+        if self._is_heikin_ashi():  # Joined, they still flatter, and the opens no longer show it.
+            raise InputError(
+                f"{name}: the opens show that these are Heikin-Ashi bars, whose prices are "
+                "averages that nobody could trade at; use the market's own bars"
+            )
         opens = times - into
         firsts = np.flatnonzero(np.diff(opens, prepend=opens[0] - 1))
         series = self.at(np.append(firsts[1:], len(opens)) - 1)  # As each bar's last part has it.
@@ -104,3 +116,11 @@ class Series(NamedTuple):
             series.bars[column] = join.reduceat(self.bars[column], firsts)
         whole = slice(int(into[0] > 0), -1 if into[-1] + self.period < period else None)
         return series.at(whole)._replace(period=period)
+
+    def _is_heikin_ashi(self) -> bool:
+        from paperpace_strategies.evaluation.progress import BarCounts
+        from paperpace_strategies.plan.settings import ExperimentSettings
+
+        counts = BarCounts(ExperimentSettings(), self.period)
+        counts.add(self.at(slice(PIECE)).on_grid().bars)
+        return counts.progress().heikin_ashi
