@@ -27,6 +27,14 @@ def test_an_extra_column_stays_with_its_bars_through_merging(tmp_path):
     np.testing.assert_array_equal(series.columns["mood"], frame["mood"].to_numpy())
 
 
+def test_a_column_of_true_and_false_reads_the_same_from_a_file_as_from_a_frame(tmp_path):
+    frame = pd.DataFrame(BARS).assign(rose=BARS["close"] > BARS["open"])
+    frame.to_csv(tmp_path / "bars.csv")
+    written = read_series([tmp_path / "bars.csv"], 1, Selection(extras=["rose"]))
+    for series in (written, select(frame, extras=["rose"])):
+        assert series.columns["rose"].tolist() == frame["rose"].tolist()
+
+
 @pytest.mark.parametrize(
     ("frame", "cause"),
     [

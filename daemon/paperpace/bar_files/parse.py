@@ -20,6 +20,9 @@ _NO_VALUE = r"(?i)^(null|nan|#?n/?a|<na>|none|[-\p{Pd}]+)$"
 _TIME_LIKE = r"^-?\d|^[[:alpha:]]{3,9}[-/.,]?\s?([[:alpha:]]{3,9}\s)?\d\d?\D+\d"
 _ZONE_LIKE = re.compile(r"\((?!GMT)[A-Z]{2,3}T\b|[-+]\d")
 _FOOTER_ROWS = 10
+_TRUTHS = dict.fromkeys(["True", "true", "TRUE"], "1") | dict.fromkeys(
+    ["False", "false", "FALSE"], "0"
+)
 
 
 def parse_file(name: str, data: bytes, selection: Selection) -> list[Piece]:
@@ -76,6 +79,7 @@ def _numbers(table: Cells, columns: dict[str, int], values: list[str]) -> pl.Dat
         del numbers
         text = as_text(pl.col(values))
         cells = cells.with_columns(pl.when(~text.str.contains(_NO_VALUE)).then(text))
+        cells = cells.with_columns(pl.col(values).exclude(VALUES).replace(_TRUTHS))
         numbers = parse_numbers(table.origin, _without_remarks(table, cells), values)
     for row in numbers.filter(SURPLUS)[ROW][:1]:
         raise table.origin.error("this row has more cells than the first", row)
