@@ -60,6 +60,19 @@ def test_an_export_replaces_an_export_and_anything_else_only_by_force(data, name
     assert Path(name).read_bytes() == first != bars.encode()
 
 
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
+def test_neither_trades_nor_a_replay_replace_an_export_of_live_forecasts(data, name):
+    Path("bars.csv").write_text(csv_text(BARS))
+    for _ in range(2):
+        command("replay", "bars.csv", "-o", name)
+    command("export", *ETH, "-o", name)
+    exported = Path(name).read_bytes()
+    for other in (["export", *ETH, "--trades"], ["replay", "bars.csv"]):
+        with pytest.raises(InputError, match="--force"):
+            command(*other, "-o", name)
+    assert Path(name).read_bytes() == exported
+
+
 def test_all_streams_get_a_file_each_inside_the_folder(data):
     command("export", "--all", "-o", "out")
     command("export", "--all", "-o", "out/a.parquet", *ETH)

@@ -1,5 +1,6 @@
 """`paperpace export`"""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ from typer import Option
 from paperpace.cli.journal import All, SetAside, file_for_each, journal_reader
 from paperpace.cli.options import Config, DataDir, OfExchange, OfSymbol, OfTimeframe
 from paperpace.cli.writing import Force
+from paperpace.stream import Stream
 
 
 def export(
@@ -30,15 +32,17 @@ def export(
     force: Force = False,
 ) -> None:
     """Write a stream's stored bars, with each strategy's forecast, position and equity."""
-    from paperpace.research.export import TableFile
+    from paperpace.research.export import TableFile, is_export, is_trades
 
     reader, chosen = journal_reader(config, data_dir, set_aside), (exchange, symbol, timeframe)
+    paths: Mapping[Stream, Path | None]
     if every:
         output = output or Path("trades.csv" if trades else "export.csv")
         paths = file_for_each(reader.at_least_one(*chosen), output, ".csv")
-        files = {stream: TableFile(path, [config], force) for stream, path in paths.items()}
     else:
-        files = {reader.pick(*chosen, hint="--all"): TableFile(output, [config], force)}
+        paths = {reader.pick(*chosen, hint="--all"): output}
+    is_own = is_trades if trades else is_export
+    files = {stream: TableFile(path, [config], force, is_own) for stream, path in paths.items()}
     for stream, file in files.items():
         if trades:
             file.write_trades(reader.facts(stream).fills)

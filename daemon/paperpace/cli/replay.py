@@ -40,9 +40,9 @@ def replay(
 
     page, table = report and ReportFile(report, [*files, config], force), None
     if output:
-        from paperpace.research.export import TableFile
+        from paperpace.research.export import TableFile, is_replayed
 
-        table = TableFile(output, [*files, config], force)
+        table = TableFile(output, [*files, config], force, is_replayed)
     selection = parse_selection(since, until, timeframe, parse_columns(columns))
     plan = load_changed(config, add or (), parse_changes(changes or ()))
     wanted = selection._replace(extras=plan.columns)

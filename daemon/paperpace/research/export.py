@@ -2,7 +2,8 @@
 
 import sys
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import starmap
 from pathlib import Path
 from typing import BinaryIO
@@ -59,11 +60,15 @@ class TableFile:
     """
 
     def __init__(
-        self, path: Path | None, inputs: Sequence[Path | None] = (), force: bool = False
+        self,
+        path: Path | None,
+        inputs: Sequence[Path | None],
+        force: bool,
+        is_own: Callable[[Path], bool],
     ) -> None:
         if path and path.suffix.lower() not in _WRITERS:
             raise InputError(f"{path}: the name must end in .csv or .parquet")
-        self._destination = path and Destination(path, inputs, force, is_own=_is_export)
+        self._destination = path and Destination(path, inputs, force, is_own)
 
     def write(self, run: Run) -> None:
         self._write(bar_rows(run))
@@ -113,13 +118,29 @@ def _write_parquet(pieces: Iterator[pl.DataFrame], file: BinaryIO) -> None:
 _WRITERS = {".csv": _write_csv, ".parquet": _write_parquet}
 
 
-def _is_export(path: Path) -> bool:
+def is_trades(path: Path) -> bool:
+    return _column_names(path) == [*_OF_TRADE]
+
+
+def is_export(path: Path) -> bool:
     """A bar file is not one, whatever further columns it has."""
     columns = _column_names(path)
     firsts = columns[len(_OF_BAR) :: len(_OF_STRATEGY)]
     names = [column.removesuffix(f"_{_OF_STRATEGY[0]}") for column in firsts]
     wide = [*_OF_BAR, *(f"{name}_{key}" for name in names for key in _OF_STRATEGY)]
-    return columns == [*_OF_TRADE] or (bool(names) and columns == wide)
+    return bool(names) and columns == wide
+
+
+def is_replayed(path: Path) -> bool:
+    """An export with no live forecast, for no replay could make one of those again."""
+    if not is_export(path):
+        return False
+    is_csv = path.suffix.lower() == ".csv"
+    with path.open("rb") as file, suppress(pl.exceptions.PolarsError):
+        rows = pl.scan_csv(file, infer_schema=False) if is_csv else pl.scan_parquet(file)
+        live = pl.any_horizontal((pl.col("^.*_live$").cast(pl.String) == "true").any())
+        return not rows.select(live).collect().item()
+    return False
 
 
 def _column_names(path: Path) -> list[str]:
