@@ -86,6 +86,8 @@ def test_columns_a_timeframe_and_settings_are_taken(name, file, monkeypatch):
         ("--set onlin.l2=1", "onlin"),
         ("--set strategies=online --set bayes.process_noise=0", "add it with --add bayes"),
         ("--set feature.x.column=volume", "no strategy uses"),
+        ("--set fee_bps=1", "only the daemon's forward account reads it; on saved bars, set cost"),
+        ("--set allow_short=false", "short_threshold=0"),
         ("--since yesterday", "expected a date"),
         ("--since 2040", "no bar is in that range"),
         ("--timeframe 0m", "--timeframe '0m'"),

@@ -14,6 +14,7 @@ from paperpace.config.sources import load
 from paperpace.errors import InputError
 from paperpace.journal.reader import Reader
 from paperpace.processes import cores
+from paperpace.research.overrides import check_reach
 from paperpace.research.replay import replay as replay_series
 from paperpace.research.sources import DataFrame, Source, parse_selection, read_source
 from paperpace.research.sweep.findings import Sweep
@@ -73,6 +74,7 @@ def replay(
     The result has the `summary`, `frame()` for the results bar by bar, and `report()`.
     """
     plan = _settings(config, add, experiment=experiment, strategy=strategy, feature=feature)
+    check_reach(plan, experiment)
     selection = _selection(since, until, timeframe, columns)._replace(extras=plan.columns)
     series = read_source(source := _source(bars), plan.experiment.warmup_bars, selection)
     _warn(series.notes)
@@ -100,6 +102,7 @@ def sweep(
     A market that fails is listed in the result's `failures`; if all do, this raises.
     """
     base = _settings(config, add, experiment=experiment, strategy=strategy, feature=feature)
+    check_reach(base, experiment)
     points, selection = Grid(base, grid), _selection(since, until, timeframe, columns)
     sources = {
         f"frame {number}" if is_frame(market) else str(market): _source(market)
@@ -144,8 +147,8 @@ def _settings(config: File | None, add: Sequence[str], **flags: object) -> Setti
 def _selection(
     since: Moment, until: Moment, timeframe: str | None, columns: Mapping[str, str] | None
 ) -> Selection:
-    first, end = (None if moment is None else str(moment) for moment in (since, until))
-    return parse_selection(first, end, timeframe, columns or {})
+    first, end, period = (None if each is None else str(each) for each in (since, until, timeframe))
+    return parse_selection(first, end, period, columns or {})
 
 
 def _warn(notes: Sequence[str]) -> None:

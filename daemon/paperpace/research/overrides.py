@@ -13,6 +13,10 @@ from paperpace_strategies.plan.line_up import Plan
 
 LISTS = ("strategies", "features")
 """The settings whose one value is a list of names."""
+_FORWARD_ONLY = {
+    "fee_bps": "set cost_bps",
+    "allow_short": "short_threshold=0 keeps a strategy from going short",
+}
 
 
 def path_of(key: str) -> tuple[str, ...]:
@@ -101,6 +105,11 @@ def check_reach(plan: Plan, keys: Iterable[str]) -> None:
     line_up = plan.line_up()
     for key in keys:
         table, name, *_ = path_of(key)
+        if table == "experiment" and name in _FORWARD_ONLY:
+            raise InputError(
+                f"{key}: only the daemon's forward account reads it; on saved bars, "
+                f"{_FORWARD_ONLY[name]}"
+            )
         if table == "strategy" and name not in line_up:
             raise InputError(f"{key}: {name} is not in the line-up; add it with --add {name}")
         if table == "feature" and not any(name in s.recipe.features for s in line_up.values()):
