@@ -99,6 +99,28 @@ def test_a_thin_market_with_gaps_says_so_at_the_top_and_its_columns_agree():
         assert float(table[name, "Log loss"]) + skill == pytest.approx(np.log(2), abs=0.00011)
 
 
+def test_heikin_ashi_bars_are_named_before_there_are_enough_to_be_too_good():
+    bars = market(330)
+    for t in range(1, len(bars)):
+        bars["open"][t] = (bars["open"][t - 1] + bars["close"][t - 1]) / 2
+    assert "Heikin-Ashi" in text(reported(bars).partition("<h2>")[0])
+
+
+def test_a_short_through_a_doubling_loses_everything():
+    bars = market(340)
+    for price in ("high", "close"):
+        bars[price][-1] *= 3
+    table = cells(reported(bars, experiment={"long_threshold": 1, "short_threshold": 1}))
+    assert table["online", "After costs"] == table["online", "Before costs"] == "-100%"
+
+
+def test_a_twin_that_fails_as_its_strategy_does_is_not_named_again():
+    broken = {"model": "parts.plug_ins:Breaks", "arguments": {"how": "words", "after": 0}}
+    assert re.findall(
+        r"(\w+) failed after", text(reported(market(340), strategy={"mine": broken}))
+    ) == ["mine"]
+
+
 def test_the_count_of_starts_is_of_those_in_which_the_headline_holds(monkeypatch):
     run = replay(Series(echoing(0.25), MINUTE), Plan())
     noise = start_points(replay(Series(echoing(0), MINUTE), Plan()))

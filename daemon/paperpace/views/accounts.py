@@ -29,9 +29,9 @@ _THIN_PROFIT = Judgement("a profit, at thin prices", "warn")
 def money(summary: Summary) -> Scoreboard:
     thin = StreamFlag.FLAT_MARKET in summary.flags
     columns: dict[str, Callable[[StrategySummary], Cell]] = {
-        "Finding": lambda s: finding(summary, s, _outcome(s, s.flags, thin)),
+        "Finding": lambda s: finding(summary, s, _outcome(s, thin)),
         "After costs": _net_return,
-        "Before costs": lambda s: Cell(percent(s.gross_log_return)),
+        "Before costs": lambda s: Cell(_return(s, s.gross_log_return)),
         "Break-even": lambda s: Cell(_bps(s.break_even_bps) if s.gross_log_return > 0 else UNKNOWN),
         "Closed trades": lambda s: Cell(f"{s.trades:,}", _won(s.win_rate)),
         "Sharpe": lambda s: Cell(number(s.sharpe, "+,.1f")),
@@ -54,8 +54,8 @@ def money(summary: Summary) -> Scoreboard:
 
 def costs(summary: Summary) -> Scoreboard:
     rows = {
-        name: [Cell(percent(strategy.net_log_return_at_bps[bps])) for bps in COST_LEVELS_BPS]
-        for name, strategy in summary.asked.items()
+        name: [Cell(_return(own, own.net_log_return_at_bps[bps])) for bps in COST_LEVELS_BPS]
+        for name, own in summary.asked.items()
     }
     key = "What the same trades would have returned at other costs a side."
     return Scoreboard([f"{bps} bps" for bps in COST_LEVELS_BPS], rows, key)
@@ -85,10 +85,8 @@ def since_start(summary: StreamSummary) -> Scoreboard:
     return tabulated(live, columns, key)
 
 
-def _outcome(
-    account: StrategySummary | LiveResult, flags: tuple[Flag, ...] = (), thin: bool = False
-) -> Judgement:
-    if Flag.RUINED in flags:
+def _outcome(account: StrategySummary | LiveResult, thin: bool = False) -> Judgement:
+    if _is_ruined(account):
         return Judgement("ruined", "bad")
     if not account.turnover:
         return Judgement("has not traded", "plain")
@@ -101,11 +99,19 @@ def _outcome(
 
 def _net_return(account: StrategySummary | LiveResult) -> Cell:
     """With the range that luck could explain. Of a plain loss that would say nothing more."""
-    net, profit = percent(account.net_log_return), account.profit
-    ruined = isinstance(account, StrategySummary) and Flag.RUINED in account.flags
-    if not profit or not account.turnover or worse(profit) or ruined:
+    net, profit = _return(account, account.net_log_return), account.profit
+    if not profit or not account.turnover or worse(profit) or _is_ruined(account):
         return Cell(net)
     return Cell(net, f"({percent(profit.low)} to {percent(profit.high)})")
+
+
+def _return(account: StrategySummary | LiveResult, log_return: float) -> str:
+    """A ruined account keeps a trace of equity only so that it has a logarithm."""
+    return "-100%" if _is_ruined(account) else percent(log_return)
+
+
+def _is_ruined(account: StrategySummary | LiveResult) -> bool:
+    return isinstance(account, StrategySummary) and Flag.RUINED in account.flags
 
 
 def _bps(value: float | None) -> str:

@@ -46,7 +46,11 @@ def weights(run: Run) -> Html | None:
 
 def equity(digest: Digest, *, after_costs: bool) -> Html | None:
     held = np.log(digest.bars["close"] / digest.bars["open"][0])
-    costs = f"at {digest.summary.cost_bps:g} bps a side" if after_costs else "if trading were free"
+    costs = (
+        f"at {digest.summary.cost_bps:g} bps a side"
+        if after_costs
+        else "if the same trades had been free"
+    )
     return _timeline(
         digest,
         f"Equity {'after' if after_costs else 'before'} costs",
