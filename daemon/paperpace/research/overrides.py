@@ -15,7 +15,7 @@ LISTS = ("strategies", "features")
 """The settings whose one value is a list of names."""
 _FORWARD_ONLY = {
     "fee_bps": "set cost_bps",
-    "allow_short": "short_threshold=0 keeps a strategy from going short",
+    "allow_short": "NAME.short_threshold=0 keeps a strategy from going short",
 }
 
 
