@@ -33,7 +33,8 @@ def verify(
     if lacking:
         raise InputError(
             f"your settings do not name the code of {', '.join(sorted(lacking))}, so it was not "
-            "run; give the daemon's --config"
+            "run; give the daemon's --config, with the arguments and feature functions that it "
+            "last ran"
         )
     if not streams:
         print("The journal has no bars yet.")
