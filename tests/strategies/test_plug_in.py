@@ -3,6 +3,7 @@ import subprocess
 import sys
 import threading
 from contextlib import nullcontext
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -104,6 +105,7 @@ def test_one_that_breaks_is_marked_failed_and_the_others_go_on(how, error, after
         ({"model": "parts.plug_ins:Spy", "policy": "gated"}, "has no rate to reduce"),
         ({"model": "math:sqrt"}, "a plug-in needs"),
         ({"model": "mine.py:Mine"}, "without .py"),
+        ({"model": object()}, "a plug-in needs"),
         ({"model": "mine.py"}, "or a plug-in as module:Class"),
         ({"model": "bayes", "arguments": {"a": 1}}, "sets arguments, which bayes does not"),
         ({"model": "parts.plug_ins:Spy", "learning_rate": 1}, "it reads arguments"),
@@ -173,11 +175,17 @@ def test_saved_state_is_used_only_if_it_is_whole_and_the_code_is_unchanged(fault
     old.advance(market(340))
     state = old.learners[recipe := old.line_up["mine"].recipe].save()
     if fault == "edited":
-        monkeypatch.setattr(plug_in, "_fingerprint", lambda _: "another")
+        monkeypatch.setattr(plug_in, "module_digest", lambda _: "another")
 
     assert not old.learners[recipe].opaque
     with pytest.raises(ValueError, match="cannot restore") if fault else nullcontext():
         new.learners[recipe].restore(state)
+
+
+def test_saved_state_names_its_code_as_released_journals_do():
+    experiment = Experiment(plan("parts.plug_ins:Saves"), MINUTE)
+    source = (Path(__file__).parents[1] / "parts/plug_ins.py").read_bytes()
+    assert experiment.new_learner("mine").save()["model.source"] == sha256(source).hexdigest()
 
 
 def test_the_example_runs_as_the_manual_says(tmp_path):

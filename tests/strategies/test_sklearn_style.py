@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
@@ -54,6 +55,7 @@ def test_one_with_partial_fit_learns_from_every_bar():
     ("model", "arguments"),
     [
         ("lightgbm:LGBMClassifier", {"n_estimators": 5, "verbose": -1, "n_jobs": 1}),
+        (make_pipeline(RandomForestClassifier(2, max_depth=2)), {}),
         (make_pipeline(PolynomialFeatures(), LogisticRegression(C=0.01)), {}),
     ],
 )

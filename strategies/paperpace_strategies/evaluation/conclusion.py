@@ -39,6 +39,8 @@ def rival_sentence(name: str, own: StrategySummary) -> str | None:
     """Whether a strategy's idea helped, if it has a rival."""
     if not own.against:
         return None
+    if not own.vs_rival:
+        return f"{name} has not been compared with {own.against} on any bar."
     if better(own.vs_rival) or worse(own.vs_rival):
         how = "better" if better(own.vs_rival) else "worse"
         return f"{name} forecasts {how} than {own.against}."

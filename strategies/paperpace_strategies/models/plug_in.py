@@ -4,7 +4,6 @@ import inspect
 from collections.abc import Sequence
 from contextlib import suppress
 from copy import deepcopy
-from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,13 +12,12 @@ from pydantic import Field, JsonValue
 from paperpace_strategies.models.base import Model, Needs
 from paperpace_strategies.plan.table import SettingsTable
 from paperpace_strategies.state import State
-from paperpace_strategies.user_code.fingerprint import fingerprint
+from paperpace_strategies.user_code.fingerprint import module_digest
 from paperpace_strategies.user_code.guard import USER_ERRORS, Guard
 from paperpace_strategies.user_code.imports import find
 
 _STATE_METHODS = ("save_state", "restore_state")
 _SEEDS = ("seed", "random_state")
-_fingerprint = cache(fingerprint)
 
 
 class PlugInSettings(SettingsTable):
@@ -64,7 +62,9 @@ class PlugIn(Model[PlugInSettings]):
                 given = self._guard.call("save_state", self._classifier.save_state)
                 own = {f"{prefix}own.{key}": np.array(value) for key, value in given.items()}
                 if not any(array.dtype.hasobject for array in own.values()):
-                    state.update(own | {f"{prefix}source": np.array(_fingerprint(self._name))})
+                    state.update(
+                        own | {f"{prefix}source": np.array(module_digest(self._classifier))}
+                    )
 
         self._guard.run(add_own)
         return state
@@ -73,7 +73,7 @@ class PlugIn(Model[PlugInSettings]):
         start = f"{prefix}own."
         own = {k.removeprefix(start): v.copy() for k, v in state.items() if k.startswith(start)}
         guard = self._guard
-        if not guard.failure and state.get(f"{prefix}source") != _fingerprint(self._name):
+        if not guard.failure and state.get(f"{prefix}source") != module_digest(self._classifier):
             raise ValueError(f"cannot restore {self._name}: its code has changed")
         guard.run(lambda: guard.call("restore_state", self._classifier.restore_state, own))
         if guard.failure:
@@ -84,11 +84,19 @@ class PlugIn(Model[PlugInSettings]):
         self._classifier = self._guard.call(f"making {self._name}", self._new_classifier)
 
     def _new_classifier(self) -> Any:
-        """A class that takes a seed gets 0 unless it is given another. An instance is copied."""
+        """Whatever takes a seed gets 0 unless it is given another. An instance is copied."""
         found, arguments = find(self._name), deepcopy(self.settings.arguments)
         if not isinstance(found, type):
             if arguments:
                 raise TypeError("it is not a class, so it takes no arguments")
-            return deepcopy(found)
+            return _seeded(deepcopy(found))
         takes = inspect.signature(found.__init__).parameters  # type: ignore[misc]
         return found(**{seed: 0 for seed in _SEEDS if seed in takes} | arguments)
+
+
+def _seeded(instance: Any) -> Any:
+    """A pipeline's steps name their seeds as in `forest__random_state`."""
+    if hasattr(instance, "get_params"):
+        unset = (name for name, value in instance.get_params().items() if value is None)
+        instance.set_params(**{name: 0 for name in unset if name.endswith("random_state")})
+    return instance

@@ -150,7 +150,8 @@ class Plan(SettingsTable):
             raise ValueError(f"[feature.{taken[0]}] has a built-in feature's name; choose another")
         for name, own in self.strategy.items():
             if name not in BUILT_IN and not {"model", "policy", "features"} & own.model_fields_set:
-                raise ValueError(f"[strategy.{name}] needs a policy: one of {', '.join(POLICIES)}")
+                meant = unknown("built-in strategy", name, BUILT_IN)
+                raise ValueError(f"[strategy.{name}] needs a policy or a model, or is an {meant}")
             if own.against == name:
                 raise ValueError(f"[strategy.{name}] cannot be against itself")
             for feature in own.features or ():

@@ -63,7 +63,7 @@ class StrategySettings(SharedSettings):
     @field_validator("model", mode="before")
     @classmethod
     def _is_known(cls, model: object) -> object:
-        if hasattr(model, "learn_one") or hasattr(model, "predict_proba") or callable(model):
+        if not isinstance(model, str | int | float | list | dict | None):
             return name_of(model)
         if isinstance(model, str) and model not in MODELS and not NAME.fullmatch(model):
             raise ValueError(f"{unknown('model', model, MODELS)}, or a plug-in as module:Class")

@@ -23,9 +23,14 @@ def fingerprint(name: str) -> str:
     return hashlib.sha256("\n".join(definitions).encode()).hexdigest()[:16]
 
 
+def module_digest(instance: object) -> str:
+    """A digest of the whole module that defines its class."""
+    return hashlib.sha256(_source(type(instance).__module__).encode()).hexdigest()
+
+
 def _used(name: str) -> Iterator[str]:
     module, _, attribute = name.partition(":")
-    wanted, unused = [attribute], _statements(sys.modules[module]) if module in sys.modules else []
+    wanted, unused = [attribute], ast.parse(_source(module)).body
     for each in wanted:
         found = [statement for statement in unused if each in _defined(statement)]
         unused = [statement for statement in unused if statement not in found]
@@ -34,12 +39,16 @@ def _used(name: str) -> Iterator[str]:
             yield ast.unparse(statement)
 
 
+def _source(module: str) -> str:
+    return _as_imported(sys.modules[module]) if module in sys.modules else ""
+
+
 @cache  # The code that runs is the code that was imported, whatever the file holds by now.
-def _statements(module: ModuleType) -> list[ast.stmt]:
+def _as_imported(module: ModuleType) -> str:
     try:
-        return ast.parse(inspect.getsource(module)).body
+        return inspect.getsource(module)
     except (OSError, TypeError):  # It is compiled, or was typed at a prompt.
-        return []
+        return ""
 
 
 def _defined(statement: ast.stmt) -> set[str]:
