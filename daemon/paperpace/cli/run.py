@@ -24,6 +24,7 @@ def run(
     from paperpace.live import process
 
     process.exit_on_signals()
+    process.give_back_large_blocks()
     hangups = process.Hangups()
 
     from paperpace import logs

@@ -1,7 +1,9 @@
 """Running as a process: stopping on a signal within five seconds, and reloading on SIGHUP."""
 
 import asyncio
+import ctypes
 import os
+import platform
 import signal
 import threading
 from collections.abc import AsyncIterator, Coroutine
@@ -16,12 +18,19 @@ log = structlog.get_logger(__name__)
 
 _STOPS = (signal.SIGINT, signal.SIGTERM)
 _DEADLINE_SECONDS = 4
+_M_MMAP_THRESHOLD, _LARGE_BYTES = -3, 64 << 10
 
 
 def exit_on_signals() -> None:
     """For while there is nothing to clean up. Process 1 of a container has no default action."""
     for number in _STOPS:
         signal.signal(number, lambda *_: os._exit(0))
+
+
+def give_back_large_blocks() -> None:
+    """Otherwise glibc keeps the memory that the streams' first pages of bars passed through."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, _LARGE_BYTES)
 
 
 class Hangups:
