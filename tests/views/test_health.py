@@ -39,3 +39,17 @@ def test_an_outage_is_told_once_from_its_first_error_and_other_errors_in_their_o
         "It may not serve this country; use another exchange, or a proxy."
     }
     assert (explanation(live), explanation(statuses[-1])) == (None, "its prices jumped.")
+
+
+@pytest.mark.parametrize(
+    ("names", "others"),
+    [(["auto", "auto_fixed"], ""), (["auto_fixed"], ""), (["gated", "auto"], " auto failed too.")],
+)
+def test_a_failed_strategy_is_told_with_its_reason_and_without_its_twin(live, names, others):
+    broken = {name: live.strategies[name].model_copy(update={"error": "no key"}) for name in names}
+    own = live.model_copy(update={"strategies": live.strategies | broken})
+    assert headline([live, own]) == "1 of 2 streams is live (1 with a failed strategy)"
+    assert explanation(own) == (
+        f"Bars are coming, but {names[0]} failed after {live.scored:,} bars: no key.{others}"
+        " Mend that, and restart the daemon."
+    )

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from paperpace.health import ErrorKind
 from paperpace.status import Condition, Status
-from paperpace.views.wording import Tone, format_minute
+from paperpace.views.strategies import failed
+from paperpace.views.wording import Tone, failure, format_minute
 from paperpace_strategies.evaluation.conclusion import listed, span_of
 
 _MINUTE = 60_000
@@ -29,6 +30,10 @@ LABELS = {
 }
 """The worst comes first."""
 
+_AFTER_A_COUNT = {condition: label.text for condition, label in LABELS.items()} | {
+    Condition.STRATEGY_FAILED: "with a failed strategy"
+}
+
 _FAULTS = {
     ErrorKind.UNREACHABLE: "has been unreachable",
     ErrorKind.TIMEOUT: "has not answered in time",
@@ -50,8 +55,10 @@ def explanation(status: Status) -> str | None:
             due = _minute((status.last_bar or 0) + 2 * status.stream.period)
             return f"The bar that closed at {due} has not come, and is still being asked for."
         case Condition.STRATEGY_FAILED:
-            failed = listed([name for name, own in status.strategies.items() if own.error])
-            return f"Bars are coming, but {failed} failed and stopped forecasting."
+            (name, first), *rest = failed(status).items()
+            others = f" {listed([name for name, _ in rest])} failed too." if rest else ""
+            why = failure(name, first).removesuffix(".")
+            return f"Bars are coming, but {why}.{others} Mend that, and restart the daemon."
         case Condition.CATCHING_UP:
             return f"It has the bars up to {_minute(status.last_bar or 0)}, and is taking the rest."
         case Condition.WARMING_UP if not status.bars:
@@ -71,7 +78,7 @@ def headline(statuses: Collection[Status]) -> str:
     live, total = counts.pop(Condition.LIVE, 0), len(statuses)
     if not counts:
         return "The stream is live" if total == 1 else f"All {total:,} streams are live"
-    rest = ", ".join(f"{counts[c]:,} {label.text}" for c, label in LABELS.items() if c in counts)
+    rest = ", ".join(f"{counts[c]:,} {_AFTER_A_COUNT[c]}" for c in LABELS if c in counts)
     streams = f"{total:,} stream{'s' * (total != 1)}"
     return f"{live:,} of {streams} {'is' if live == 1 else 'are'} live ({rest})"
 

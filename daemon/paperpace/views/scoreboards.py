@@ -94,7 +94,8 @@ def next_bar(summary: Summary) -> Scoreboard:
         "Chance of a rise": lambda s: Cell(_chance(s.probability)),
         "Wants to be": lambda s: Cell(UNKNOWN if s.probability is None else POSITIONS[s.position]),
     }
-    return tabulated(summary.asked, columns, "Each forecast for the next bar, and its position.")
+    note = "These are the forecasts for the next bar, and the positions that they call for."
+    return tabulated(summary.asked, columns, note)
 
 
 def tabulated(

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from paperpace.views.wording import counted
-from paperpace_strategies.evaluation.summary import Answer, Pace, Summary
+from paperpace_strategies.evaluation.summary import Answer, Pace, StrategySummary, Summary
 from paperpace_strategies.evaluation.verdict import better
 
 _POLICIES = {
@@ -20,6 +20,13 @@ def leader(summary: Summary) -> str | None:
     """The winner, or else the strategy with most skill."""
     skills = {name: own.vs_coin.advantage for name, own in summary.asked.items() if own.vs_coin}
     return summary.winner or max(skills, key=skills.__getitem__, default=None)
+
+
+def failed(summary: Summary) -> dict[str, StrategySummary]:
+    """The strategies that have failed, without the unasked twins that failed with them."""
+    found = {name: own for name, own in summary.strategies.items() if own.error}
+    twins = {own.twin for own in found.values()}
+    return {name: own for name, own in found.items() if own.asked or name not in twins}
 
 
 def paced(summary: Summary) -> tuple[str, Pace] | None:

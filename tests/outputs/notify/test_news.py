@@ -130,9 +130,15 @@ def test_a_failing_journal_is_one_message_and_not_a_stall(operator, eth):
     assert operator.after(60, eth) == ["the journal can be written again"]
 
 
+def test_a_strategy_that_fails_everywhere_with_its_twin_is_one_line(operator, eth):
+    broken = with_strategy(with_strategy(eth, "auto", error="no key"), "auto_fixed", error="no key")
+    assert operator.after(10, *many(broken, 30)) == ["the strategy auto failed"]
+    assert operator.messages[-1].body == "auto failed on 30 streams on binance: no key"
+
+
 def test_a_failure_is_told_again_only_after_it_was_mended(operator, eth):
     healthy = many(eth, 30)
-    broken = [with_strategy(each, "online", error="ValueError: " + "x" * 900) for each in healthy]
+    broken = [with_strategy(each, "online", error=f"{each.symbol} {'x' * 900}") for each in healthy]
     assert operator.after(10, *broken) == ["the strategy online failed"]
     assert len(operator.messages[-1].body) < 1024
     assert operator.messages[-1].body.endswith("\nAnd 29 more.")

@@ -1,12 +1,13 @@
 """The words of each notification. Each fits a phone's screen, however many streams it concerns."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from paperpace.outputs.notify.services import Message
 from paperpace.status import Condition, Status
 from paperpace.views import health
 from paperpace.views.strategies import best_memory, leader
-from paperpace.views.wording import POSITIONS, failure, percent
+from paperpace.views.wording import POSITIONS, percent
 from paperpace_strategies.evaluation.conclusion import span_of
 from paperpace_strategies.evaluation.verdict import HEADLINES
 
@@ -42,7 +43,11 @@ def streams_failed(streams: Sequence[Status]) -> Message:
 
 
 def strategies_failed(strategies: Sequence[tuple[Status, str]]) -> Message:
-    lines = [f"{s.stream}: {failure(name, s.strategies[name])}" for s, name in strategies]
+    """One line for each strategy and reason, on however many streams it failed."""
+    alike = defaultdict(list)
+    for status, name in strategies:
+        alike[name, status.strategies[name].error].append(status)
+    lines = [f"{name} failed on {_subject(on)}: {error}" for (name, error), on in alike.items()]
     names = {name for _, name in strategies}
     subject = f"the strategy {names.pop()}" if len(names) == 1 else f"{len(names)} strategies"
     return _message(f"{subject} failed", lines, "failure")

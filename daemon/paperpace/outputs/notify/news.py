@@ -11,6 +11,7 @@ from paperpace.outputs.notify.stalls import GATHER_SECONDS, STRAGGLER_SECONDS, S
 from paperpace.outputs.notify.stopwatches import Stopwatches
 from paperpace.status import Board, State, Status
 from paperpace.times import SECOND
+from paperpace.views.strategies import failed
 
 _WHOLE_STREAM = ""
 
@@ -56,10 +57,10 @@ class News:
     def _failures(self, statuses: list[Status], *, wait: bool) -> Iterator[Message]:
         told, new = self._notified.failures, []
         for status in statuses:
-            name, failed = str(status.stream), _failed_parts(status)
+            name, parts = str(status.stream), _failed_parts(status)
             if name in told and status.state is State.LIVE:  # Until then a restart shows none.
-                told[name] &= failed
-            new += [(status, part) for part in sorted(failed.difference(told.get(name, ())))]
+                told[name] &= parts
+            new += [(status, part) for part in sorted(parts.difference(told.get(name, ())))]
         if not new or (wait and not self._gathered("failures")):
             return
         for status, part in new:
@@ -91,5 +92,5 @@ class News:
 
 
 def _failed_parts(status: Status) -> set[str]:
-    strategies = {name for name, strategy in status.strategies.items() if strategy.error}
+    strategies = set(failed(status))
     return strategies | {_WHOLE_STREAM} if status.state is State.FAILED else strategies

@@ -100,8 +100,9 @@ def _winner(status: Status) -> str | None:
 def _tally(statuses: Sequence[Status]) -> str:
     if not (scored := sum(status.scored > 0 for status in statuses)):
         return "Nothing is scored yet."
-    won = sum(bool(_winner(status)) for status in statuses)
-    chance = " Even on noise, up to one stream in 20 would show that." if won and scored > 1 else ""
+    if not (won := sum(bool(_winner(status)) for status in statuses)):
+        return f"Nothing is shown to beat a coin on the {counted(scored, 'stream')} scored."
+    chance = " Even on noise, up to one stream in 20 would show that." if scored > 1 else ""
     return f"Something beats a coin on {won:,} of {counted(scored, 'stream')} scored.{chance}"
 
 
