@@ -1,6 +1,7 @@
 """Wrong replies to a request for the time."""
 
 import pytest
+from structlog.testing import capture_logs
 
 from paperpace.demo.faults import Fault
 from parts.markets import MINUTE, market
@@ -56,3 +57,12 @@ async def test_with_no_call_for_the_time_a_bar_does_not_wait_for_the_next_trade(
     assert (await simulation.run(through=TIME[102])).tolist() == BARS[50:103].tolist()
     assert 30 <= simulation.delays[-1] <= latest
     assert not simulation.times_asked("time")
+
+
+@pytest.mark.parametrize(("host_error", "told"), [(0, []), (600, [-600]), (-600, [600])])
+async def test_a_clock_that_differs_from_the_hosts_is_logged_once(host_error, told):
+    simulation = Simulation(BARS, NOW)
+    simulation.clock.host_error = host_error
+    with capture_logs() as logs:
+        await simulation.run(through=TIME[115])
+    assert [line["seconds_ahead"] for line in logs if "seconds_ahead" in line] == told

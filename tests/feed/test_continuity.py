@@ -29,6 +29,7 @@ async def stops(simulation, stream, reason, **options):
     with pytest.raises(DiscontinuityError, match=reason) as caught:
         await simulation.run(through=TIME[1050], **options)
     assert RESET.format(*stream) in str(caught.value)
+    assert str(stream) not in str(caught.value)  # Whatever shows the reason names the stream.
     assert simulation.clock.true_now() < TIME[1012]
 
 

@@ -4,10 +4,14 @@ import asyncio
 import math
 from collections.abc import Awaitable, Callable
 
+import structlog
+
 from paperpace.backoff import Backoff
 from paperpace.clock import Clock
 from paperpace.exchange.errors import FeedError
 from paperpace.times import SECOND
+
+log = structlog.get_logger(__name__)
 
 _MEASURE_EVERY_SECONDS = 300
 _RECHECK_SECONDS = 10  # Long enough for a cached reply to disagree with itself.
@@ -24,11 +28,13 @@ class ExchangeClock:
 
     def __init__(
         self,
+        name: str,
         clock: Clock,
         fetch_time: Callable[[], Awaitable[int | None]],
         bad_reply: Callable[[str], FeedError],
     ) -> None:
         self._clock, self._fetch_time, self._bad_reply = clock, fetch_time, bad_reply
+        self._log = log.bind(exchange=name)
         self._measured: float | None = None
         self._proven = -math.inf  # No bar is sent before it opens.
         self._doubted = -math.inf  # The last measurement that was not believed.
@@ -113,6 +119,11 @@ class ExchangeClock:
         self._measured, self._proven = origin, min(self._proven, origin + _JUMP_SECONDS)
         self._believed_reply, self._doubted, self._may_be_behind = reply, -math.inf, False
         self._backoff.reset()
+        if abs(origin - expected) > _JUMP_SECONDS and not self.agrees_with_host:
+            self._log.warning(
+                "the exchange's clock differs from this machine's, and bars are timed by it",
+                seconds_ahead=round(origin - self._host),
+            )
         leapt = origin > expected + _JUMP_SECONDS
         return _RECHECK_SECONDS if leapt else _MEASURE_EVERY_SECONDS
 

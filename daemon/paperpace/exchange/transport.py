@@ -46,7 +46,7 @@ _TURN: ContextVar[_Turn] = ContextVar("turn")  # ccxt tells its throttle nothing
 class Transport:
     def __init__(self, ccxt_class: type, settings: ExchangeSettings, clock: Clock) -> None:
         self.name, self.quirks = ccxt_class.__name__, quirks_of(ccxt_class)
-        self.clock = ExchangeClock(clock, self._fetch_time, self.bad_reply)
+        self.clock = ExchangeClock(self.name, clock, self._fetch_time, self.bad_reply)
         self.health = ExchangeHealth(clock_offset_seconds=lambda: self.clock.offset_seconds)
         self.rate_limit = RateLimit(clock, self.quirks.burst_seconds)
         self.longest_pause_seconds = math.inf

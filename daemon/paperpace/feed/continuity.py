@@ -15,7 +15,7 @@ _ROUNDING = 1e-6
 
 
 class DiscontinuityError(FatalError):
-    """The bars from `time` on cannot be joined to those before."""
+    """The bars from `time` on cannot be joined to those before. It names no stream."""
 
     def __init__(self, message: str, time: int) -> None:
         super().__init__(message)

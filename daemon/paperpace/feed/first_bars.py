@@ -32,6 +32,7 @@ class FirstBars:
     ) -> None:
         self._new_poller, self._poll = new_poller, poll
         self._count, self._end, self._period = count, end, stream.period
+        self._log = log.bind(**stream._asdict())
         self._earliest = 1  # Or just after the last break in the series.
         self.is_short = False
         """Whether the exchange had too few bars."""
@@ -45,7 +46,7 @@ class FirstBars:
                     batches.append(await self._poll(poller))
                 break
             except DiscontinuityError as error:
-                log.warning(f"{error}; starting after that")
+                self._log.warning(f"{error}; starting after that")
                 self._earliest = error.time
         spare = self._found(poller, batches) - self._count
         self.is_short = spare < 0 and self._earliest == 1

@@ -118,7 +118,7 @@ class Poller:
     def _broken(self, reason: str, time: int) -> NoReturn:
         self._breaks.append(now := self._clock.monotonic())
         if len(self._breaks) >= _BREAK_REPLIES and now - self._breaks[0] >= _BREAK_SECONDS:
-            raise DiscontinuityError(f"{self._stream}: {reason}", time)
+            raise DiscontinuityError(reason, time)
         raise self._exchange.bad_reply(f"{self._stream.symbol}: {reason}")
 
     def _warn_of_gaps(self, bars: Bars) -> None:

@@ -55,7 +55,7 @@ class Download:
         except FeedError as error:
             raise FatalError(f"{error}; run the same command again to go on") from None
         except DiscontinuityError as error:
-            raise FatalError(f"{error}; run the same command again") from None
+            raise FatalError(f"{self._stream}: {error}; run the same command again") from None
         if not len(bars):
             raise InputError(
                 f"{self._stream}: the exchange gives no closed bars "
