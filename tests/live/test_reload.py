@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 
 from parts.machine import until
@@ -87,3 +89,18 @@ async def test_the_broker_is_left_only_when_its_own_settings_change(world, broke
         assert topics["paperpace/availability"] == "offline"
 
     assert events(logs, "info").count("connected to the MQTT broker") == 2
+
+
+async def test_settings_that_hang_are_given_up_and_the_next_are_taken(world, logs, monkeypatch):
+    released = threading.Event()
+    async with world.running(ETH.symbol, plug_in_seconds=0.01):
+        with monkeypatch.context() as patch:
+            patch.setattr("paperpace.live.service._LEAST_LOAD_SECONDS", 0)
+            patch.setattr("parts.world.load", lambda flags: released.wait(60))
+            await world.reload(BTC.symbol)
+        await world.reload(BTC.symbol)
+        released.set()
+        await world.until(BTC, state="live")
+
+    (error,) = events(logs, "error")
+    assert error.endswith("a plug-in was not ready within 0.01 s")

@@ -51,7 +51,7 @@ async def test_it_tells_a_running_daemon_from_an_outage_and_from_a_stopped_one(w
 
     code, text = await status(world)
     assert (code, row(text, BTC).split()[0]) == (1, "stopped")
-    assert text.startswith(f"No daemon is running on {world.folder}.")
+    assert text.startswith(f"No daemon is running. This is the journal in {world.folder}/.")
 
 
 async def test_streams_with_few_bars_or_none_are_listed_and_removed_ones_come_last(world, logs):

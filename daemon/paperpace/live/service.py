@@ -26,6 +26,7 @@ from paperpace.stream import Stream
 log = structlog.get_logger(__name__)
 
 _HEALTH_SECONDS = 0.5
+_LEAST_LOAD_SECONDS = 10
 _NEED_A_RESTART = ("data_dir", "http")
 
 
@@ -105,7 +106,7 @@ class _Service:
     async def _reload(self, load: Callable[[], Settings]) -> bool:
         """Nothing changes until the new settings have passed every check."""
         try:
-            settings = self._without_restart(await asyncio.to_thread(load))
+            settings = self._without_restart(await self._loaded(load))
             settings.check_for_daemon()
             exchanges = await self._check(settings, known=[*self._stored(), *self._board.statuses])
         except FatalError as error:
@@ -116,6 +117,14 @@ class _Service:
         await self._exchanges.close(keep=exchanges.values())
         await self._publishers.start(settings, self._left_out())
         return True
+
+    async def _loaded(self, load: Callable[[], Settings]) -> Settings:
+        """Checking the settings imports and makes each plug-in, and that can hang."""
+        seconds = max(self._settings.plug_in_seconds, _LEAST_LOAD_SECONDS)
+        try:
+            return await asyncio.wait_for(asyncio.to_thread(load), seconds)
+        except TimeoutError:
+            raise FatalError(f"a plug-in was not ready within {seconds:g} s") from None
 
     def _without_restart(self, settings: Settings) -> Settings:
         kept = {key: getattr(self._settings, key) for key in _NEED_A_RESTART}

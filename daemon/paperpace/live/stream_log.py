@@ -19,9 +19,12 @@ class StreamLog:
         self._progress_lines = Reminders(clock, _PROGRESS_SECONDS)
         self._before = stored
         self._stalled = False
+        # Those that the journal holds are logged if they happen again.
+        self._failed = {name for name, strategy in stored.strategies.items() if strategy.error}
 
     def resumed(self, summary: StreamSummary, history: int, now: int) -> None:
         """Say where the settings and the journal differ."""
+        self._failed = set()
         if summary.first_bar is None:
             return
         for name in self._before.strategies:
@@ -48,8 +51,8 @@ class StreamLog:
         if self._stalled and not was_stalled:
             self._log.warning("stalled: the next bar is overdue", error=status.error)
         for name, strategy in status.strategies.items():
-            earlier = before.strategies.get(name)
-            if strategy.error and not (earlier and earlier.error == strategy.error):
+            if strategy.error and name not in self._failed:
+                self._failed.add(name)
                 self._log.error("a strategy failed", strategy=name, error=strategy.error)
         if status.bars > before.bars:
             self._bars(status, status.bars - before.bars)

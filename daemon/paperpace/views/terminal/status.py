@@ -1,5 +1,6 @@
 """`paperpace status` for people: whether a daemon is running, and a line for each stream."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -64,9 +65,11 @@ def show(survey: Survey, console: Console) -> None:
 
 def _daemon(survey: Survey) -> Text:
     if not survey.running:
-        return text(f"No daemon is running on {survey.folder}. This is its journal.", "bold red")
+        return text(f"No daemon is running. This is the journal in {survey.folder}/.", "bold red")
     if not survey.url:
-        return text(f"A daemon holds {survey.folder}, but does not answer.", "bold red")
+        return text(
+            f"A daemon holds the journal in {survey.folder}/, but does not answer.", "bold red"
+        )
     return text(f"A daemon is running at {survey.url}/. {headline(survey.statuses)}.", "bold")
 
 
@@ -101,9 +104,13 @@ def _results(summary: StreamSummary) -> tuple[Text, Text, Text]:
 def _notes(survey: Survey) -> Iterator[Text]:
     statuses = [status for status in survey.statuses if status.stream in survey.streams]
     yield from (text(outage, STYLES["warn"]) for outage in outages(statuses).values())
+    alike = defaultdict(list)
     for status in statuses:
         if not status.error_kind and (why := explanation(status)):
-            yield text(f"{status.stream}: {why}", STYLES.get(LABELS[status.condition].tone, ""))
+            alike[why, LABELS[status.condition].tone].append(status.stream)
+    for (why, tone), streams in alike.items():
+        subject = streams[0] if len(streams) == 1 else f"{len(streams):,} streams"
+        yield text(f"{subject}: {why}", STYLES.get(tone, ""))
     if removed := [str(stream) for stream in survey.streams if stream in survey.removed]:
         yield text(
             f"Removed from the settings, and kept in the journal: {', '.join(removed)}", "dim"
