@@ -13,7 +13,7 @@ import numpy as np
 
 from paperpace_strategies.experiment import Experiment
 from paperpace_strategies.features.bars import BAR
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 
 NAMES = ("gated", "adwin", "ddm", "fixed")
 PLAN = Plan(experiment={"strategies": NAMES})

@@ -14,8 +14,8 @@ from measure import PAPERPACE, bar_file, cost, heading, row, seconds
 from paperpace.bar_files import read_series
 from paperpace.research.replay import replay
 from paperpace_strategies.experiment import Experiment
-from paperpace_strategies.plan.line_up import PUBLISHED, Plan
-from paperpace_strategies.plan.strategy import LineUp
+from paperpace_strategies.plan.line_up import PUBLISHED, LineUp
+from paperpace_strategies.plan.plan import Plan
 from peers import with_river
 
 FOUR = Plan(experiment={"strategies": PUBLISHED})

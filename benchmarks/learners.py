@@ -13,8 +13,7 @@ from paperpace.research.replay import replay
 from paperpace_strategies.evaluation.verdict import better
 from paperpace_strategies.experiment import Experiment
 from paperpace_strategies.features.bars import pieces
-from paperpace_strategies.plan.line_up import BUILT_IN
-from paperpace_strategies.plan.strategy import LineUp
+from paperpace_strategies.plan.line_up import BUILT_IN, LineUp
 
 
 def microseconds_a_bar(plan, name, series):

@@ -22,7 +22,7 @@ from paperpace.journal.writer import writing
 from paperpace.live.recorder import Recorder
 from paperpace.stream import Stream
 from paperpace_strategies.features.bars import pieces
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 
 
 def streams_of(exchange, count, timeframe):

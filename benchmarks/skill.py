@@ -16,7 +16,7 @@ from paperpace_strategies.evaluation.forecasts import published
 from paperpace_strategies.experiment import Experiment
 from paperpace_strategies.features.spans import Sampler
 from paperpace_strategies.features.wide import NAMES, Wide
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from peers.classifiers import PEERS
 
 PLAN = Plan(experiment={"strategies": ["auto"]})

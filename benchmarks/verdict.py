@@ -18,7 +18,7 @@ from paperpace_strategies.evaluation.evidence import interval
 from paperpace_strategies.evaluation.summary import Answer
 from paperpace_strategies.experiment import Experiment
 from paperpace_strategies.features.bars import PRICES
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 
 PLAN, PERIOD = Plan(), 900_000
 LINE_UP, WARM_UP = PLAN.line_up(), PLAN.experiment.warmup_bars

@@ -7,7 +7,7 @@ from paperpace.bar_files import Series
 from paperpace.research.replay import replay
 from paperpace.research.spool import Spool
 from paperpace_strategies.features.bars import slices
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from parts.markets import MINUTE, market, rough_market
 
 

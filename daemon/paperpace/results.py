@@ -17,7 +17,7 @@ from paperpace_strategies.experiment import Experiment, Trace
 from paperpace_strategies.features.bars import PIECE, Bars, slices
 from paperpace_strategies.features.base import Columns
 from paperpace_strategies.features.samples import labels, moves
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from paperpace_strategies.trading.account import ACCOUNT, at_levels
 from paperpace_strategies.trading.facts import NO_FACTS, Facts
 

@@ -10,7 +10,7 @@ from pydantic import ConfigDict, computed_field
 from paperpace.health import ErrorKind, ExchangeHealth
 from paperpace.stream import Stream
 from paperpace_strategies.evaluation.summary import LiveScore, Summary
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from paperpace_strategies.trading.facts import Fill
 from paperpace_strategies.trading.forward import ForwardAccounts, ForwardScore
 

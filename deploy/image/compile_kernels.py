@@ -6,7 +6,8 @@ from paperpace.demo.synthetic import synthetic_bars
 from paperpace_strategies.experiment import Experiment
 from paperpace_strategies.features.scalers import SCALERS
 from paperpace_strategies.models import MODELS
-from paperpace_strategies.plan.line_up import BUILT_IN, Plan
+from paperpace_strategies.plan.line_up import BUILT_IN
+from paperpace_strategies.plan.plan import Plan
 from paperpace_strategies.plan.settings import ExperimentSettings, StrategySettings
 from paperpace_strategies.policies import POLICIES
 

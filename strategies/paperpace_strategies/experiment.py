@@ -32,9 +32,9 @@ from paperpace_strategies.features.spans import Sampler
 from paperpace_strategies.features.wide import Wide
 from paperpace_strategies.learner import Learner
 from paperpace_strategies.models import MODELS
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.line_up import LineUp
+from paperpace_strategies.plan.plan import Plan
 from paperpace_strategies.plan.recipe import Recipe
-from paperpace_strategies.plan.strategy import LineUp
 from paperpace_strategies.state import Stateful
 from paperpace_strategies.trading.account import Account
 from paperpace_strategies.user_code.guard import Guard

@@ -1,4 +1,5 @@
 import re
+import threading
 from pathlib import Path
 
 import pytest
@@ -144,3 +145,12 @@ def test_a_password_may_be_in_the_url_or_on_its_own(monkeypatch):
 
     monkeypatch.setenv("PAPERPACE_MQTT__PASSWORD", "{not json")
     assert load().mqtt.broker.password.get_secret_value() == "{not json"
+
+
+def test_a_plug_in_that_hangs_while_it_is_made_is_refused_at_the_start(monkeypatch):
+    release = threading.Event()
+    monkeypatch.setattr("parts.plug_ins.Saves.__init__", lambda _: release.wait() and None)
+    flags = {"plug_in_seconds": 0.05, "strategy": {"mine": {"model": "parts.plug_ins:Saves"}}}
+    with pytest.raises(InputError, match=r"mine cannot start: making .* no answer within 0\.05 s"):
+        load(flags=flags)
+    release.set()

@@ -3,7 +3,7 @@ from itertools import pairwise
 from paperpace.demo.synthetic import demo_bars
 from paperpace_strategies.experiment import Experiment
 from paperpace_strategies.features.bars import is_valid
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from parts.markets import market
 
 HISTORY = 4326

@@ -9,7 +9,7 @@ from paperpace.journal.reader import Reader
 from paperpace.journal.writer import writing
 from paperpace.live.recorder import Recorder
 from paperpace.research.verify import difference
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from parts.journal import STREAM, entry, session, sql, stored_run
 from parts.markets import market
 

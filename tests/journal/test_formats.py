@@ -8,7 +8,7 @@ import pytest
 from paperpace.journal.formats import FORMAT_VERSION
 from paperpace.journal.reader import Reader
 from paperpace.research.verify import difference
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from parts.journal import STREAM, session, sql, stored_run
 
 PLAN = Plan(

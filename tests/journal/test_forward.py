@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from paperpace.research.verify import difference
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from paperpace_strategies.trading.facts import Facts, Fill, Funding, Miss
 from parts.journal import command, session, sql, stored_run
 from parts.markets import market

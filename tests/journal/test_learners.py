@@ -10,7 +10,7 @@ import pytest
 
 from paperpace.demo.stand_in import StandIn
 from paperpace.stream import Stream
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from parts.journal import session, sql
 from parts.markets import MINUTE, market, replayed
 from parts.process import running, samples

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from paperpace.research.verify import difference
 from paperpace_strategies.learner import Learner
 from paperpace_strategies.models.logistic import Logistic
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from parts.journal import session, sql, stored_run
 from parts.markets import market, replayed, rough_market
 

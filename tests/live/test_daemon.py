@@ -13,7 +13,8 @@ from aiohttp import web
 from paperpace.demo.stand_in import StandIn
 from paperpace.stream import Stream
 from paperpace_strategies.features.bars import joined
-from paperpace_strategies.plan.line_up import DEFAULT_LINE_UP, Plan
+from paperpace_strategies.plan.line_up import DEFAULT_LINE_UP
+from paperpace_strategies.plan.plan import Plan
 from parts.machine import free_port, until
 from parts.markets import START, market, reference_bars, replayed
 from parts.process import running, samples

@@ -14,7 +14,7 @@ import pytest
 from paperpace.demo.stand_in import StandIn
 from paperpace.journal.reader import Reader
 from paperpace.stream import Stream
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from parts.journal import command
 from parts.machine import until
 from parts.markets import market, replayed

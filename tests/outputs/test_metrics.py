@@ -9,7 +9,7 @@ import pytest
 from paperpace.health import ExchangeHealth
 from paperpace.outputs.metrics import Exposition
 from paperpace.status import Board
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from parts.machine import program
 from parts.markets import market, replayed, status
 from parts.process import samples

@@ -16,7 +16,7 @@ from paperpace.status import Board, State, Status
 from paperpace.stream import Stream
 from paperpace.views.html.overview import OverviewQuery, overview
 from paperpace_strategies.evaluation.summary import Interval, StreamFlag
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from parts.browser import CUT_OFF, PHONE, drag, drawn, figure, overflows, readout, visiting
 from parts.figures import cells, text
 from parts.firefox import firefox

@@ -5,7 +5,7 @@ import numpy as np
 from paperpace_strategies.evaluation.forecasts import FORECAST
 from paperpace_strategies.experiment import Experiment
 from paperpace_strategies.features.bars import joined
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from parts.markets import MINUTE, market
 
 

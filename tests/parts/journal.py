@@ -11,7 +11,7 @@ from paperpace.journal.writer import writing
 from paperpace.live.recorder import Recorder
 from paperpace.stream import Stream
 from paperpace_strategies.features.bars import NO_BARS
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from paperpace_strategies.trading.facts import NO_FACTS, Facts
 
 STREAM = Stream("binance", "ETH/USDT", "1m")

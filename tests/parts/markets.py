@@ -9,7 +9,7 @@ from paperpace.demo.synthetic import synthetic_bars
 from paperpace.research.replay import replay
 from paperpace.status import Status
 from paperpace_strategies.features.bars import BAR
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from parts.machine import shared
 
 MINUTE = 60_000

@@ -6,7 +6,7 @@ from paperpace_strategies.evaluation.start_points import offsets, start_point
 from paperpace_strategies.experiment import Experiment
 from paperpace_strategies.features.scalers import SCALERS
 from paperpace_strategies.models import model_class
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from paperpace_strategies.policies import POLICIES
 from parts.markets import MINUTE
 

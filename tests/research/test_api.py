@@ -11,7 +11,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import paperpace
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from parts.browser import drawn, visiting
 from parts.journal import session
 from parts.markets import csv_text, market, replayed

@@ -10,7 +10,7 @@ import pytest
 
 from paperpace.errors import InputError
 from paperpace.times import format_time
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from parts.journal import command
 from parts.markets import MINUTE, START, csv_text, market, replayed
 from parts.process import paperpace

@@ -20,7 +20,7 @@ from paperpace.research.sweep.tally import RunSet, StrategyTally, Survival, Tall
 from paperpace_strategies import experiment
 from paperpace_strategies.evaluation.summary import Answer, Interval, Profit, Verdict
 from paperpace_strategies.features import bars as bars_module
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from parts.markets import market, rough_market
 
 BARS = rough_market(1500)

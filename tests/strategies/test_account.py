@@ -6,7 +6,7 @@ import pytest
 from paperpace.demo.synthetic import echo_market
 from paperpace_strategies.experiment import Experiment
 from paperpace_strategies.features.bars import PRICES
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from parts.forecasts import performance, summary_of
 from parts.markets import MINUTE, market, replayed, rough_market
 

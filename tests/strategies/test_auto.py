@@ -10,7 +10,7 @@ from paperpace_strategies.experiment import Experiment
 from paperpace_strategies.features.samples import Samples
 from paperpace_strategies.models.auto import Auto
 from paperpace_strategies.models.filters import MEMORIES
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from parts.markets import MINUTE
 
 PERIOD, COUNT = 15 * MINUTE, 30_000

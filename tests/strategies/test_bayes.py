@@ -7,7 +7,7 @@ from paperpace_strategies.features.bars import BAR
 from paperpace_strategies.features.basic import NAMES
 from paperpace_strategies.features.samples import Samples
 from paperpace_strategies.models.bayes import Bayes, BayesSettings
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from parts.machine import shared
 from parts.markets import REFERENCE, replayed
 from parts.plans import seeds

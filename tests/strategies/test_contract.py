@@ -14,7 +14,7 @@ from paperpace_strategies.features.bars import joined
 from paperpace_strategies.features.basic import NAMES
 from paperpace_strategies.features.samples import Samples
 from paperpace_strategies.models import MODELS
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from paperpace_strategies.policies import POLICIES
 from parts.markets import MINUTE, market, rough_market
 from parts.plans import BARS, plans, run, seeds

@@ -9,7 +9,7 @@ from river import drift
 from paperpace_strategies.features.basic import NAMES
 from paperpace_strategies.features.samples import Samples
 from paperpace_strategies.models.logistic import Logistic, LogisticSettings
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from paperpace_strategies.policies import POLICIES
 
 

@@ -10,7 +10,8 @@ from paperpace.bar_files import Series
 from paperpace.research.replay import replay
 from paperpace_strategies.experiment import Experiment
 from paperpace_strategies.features.bars import VALUES, first_fault
-from paperpace_strategies.plan.line_up import PUBLISHED, Plan
+from paperpace_strategies.plan.line_up import PUBLISHED
+from paperpace_strategies.plan.plan import Plan
 from parts import method
 from parts.markets import MINUTE, market, rough_market
 from parts.plans import BARS, plans, run, seeds

@@ -5,7 +5,7 @@ from paperpace_strategies.experiment import Experiment
 from paperpace_strategies.features.basic import NAMES
 from paperpace_strategies.features.samples import Samples
 from paperpace_strategies.models.mlp import Mlp, MlpSettings
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from parts.markets import MINUTE, market
 from parts.plans import run
 

@@ -11,7 +11,7 @@ from paperpace_strategies.evaluation.conclusion import rival_sentence
 from paperpace_strategies.experiment import Experiment
 from paperpace_strategies.features.base import columns_in
 from paperpace_strategies.features.samples import moves
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from parts.markets import MINUTE, market, rough_market
 from parts.plans import run, seeds
 

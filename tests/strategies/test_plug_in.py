@@ -14,7 +14,7 @@ from paperpace_strategies.experiment import Experiment
 from paperpace_strategies.features.basic import NAMES, Basic
 from paperpace_strategies.features.spans import Sampler
 from paperpace_strategies.models import plug_in
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from paperpace_strategies.user_code.guard import Guard
 from parts.markets import MINUTE, csv_text, market
 from parts.plans import run

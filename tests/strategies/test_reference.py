@@ -5,7 +5,8 @@ import pytest
 
 from paperpace.bar_files import Series
 from paperpace.research.replay import replay
-from paperpace_strategies.plan.line_up import PUBLISHED, Plan
+from paperpace_strategies.plan.line_up import PUBLISHED
+from paperpace_strategies.plan.plan import Plan
 from parts.machine import shared
 from parts.markets import MINUTE, REFERENCE, market, reference_bars
 from parts.process import paperpace

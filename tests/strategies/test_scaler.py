@@ -4,7 +4,8 @@ import pytest
 from paperpace_strategies.features.bars import PRICES, VALUES
 from paperpace_strategies.features.basic import NAMES, features
 from paperpace_strategies.features.scalers import SCALERS
-from paperpace_strategies.plan.line_up import PUBLISHED, Plan
+from paperpace_strategies.plan.line_up import PUBLISHED
+from paperpace_strategies.plan.plan import Plan
 from parts.markets import market, replayed, rough_market
 
 

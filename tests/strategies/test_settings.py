@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from paperpace_strategies.plan.recipe import Recipe
 
 

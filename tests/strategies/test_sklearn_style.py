@@ -8,7 +8,7 @@ from sklearn.preprocessing import PolynomialFeatures
 from paperpace_strategies.experiment import Experiment
 from paperpace_strategies.features.basic import NAMES, Basic
 from paperpace_strategies.features.spans import Sampler
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from parts.markets import MINUTE, market
 from parts.plans import run
 

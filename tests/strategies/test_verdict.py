@@ -5,7 +5,7 @@ import pytest
 
 from paperpace_strategies.experiment import Experiment
 from paperpace_strategies.features.bars import PRICES
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from parts.forecasts import summary_of
 from parts.markets import MINUTE, market, reference_bars, replayed
 from parts.plans import run, start_points

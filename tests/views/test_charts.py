@@ -17,7 +17,7 @@ from paperpace.views.charts.timelines import weights
 from paperpace.views.html.markup import join
 from paperpace.views.html.parts import chart_parts
 from paperpace.views.wording import percent
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from parts.figures import cells, figures, heat_maps
 from parts.markets import MINUTE, market, rough_market
 

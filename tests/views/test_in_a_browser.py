@@ -12,7 +12,7 @@ from paperpace.bar_files import Series
 from paperpace.research.replay import replay
 from paperpace.times import DAY
 from paperpace.views.html.report import report
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from parts.browser import PHONE, drag, drawn, figure, overflows, point_at, readout, swipe, visiting
 from parts.figures import cells
 from parts.machine import program

@@ -12,7 +12,7 @@ from paperpace.research.start_points import start_points
 from paperpace.views.html import starts
 from paperpace.views.html.report import report
 from paperpace.views.wording import format_minute
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from paperpace_strategies.trading.facts import Facts, Fill
 from parts.figures import cells, figures, text
 from parts.journal import command, session, stored_run

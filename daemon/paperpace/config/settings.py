@@ -13,8 +13,8 @@ from paperpace.config.urls import ends_at_the_port
 from paperpace.errors import InputError
 from paperpace.stream import Stream
 from paperpace.times import parse_duration
-from paperpace_strategies.plan.line_up import Plan
-from paperpace_strategies.plan.strategy import LineUp
+from paperpace_strategies.plan.line_up import LineUp
+from paperpace_strategies.plan.plan import Plan
 from paperpace_strategies.plan.table import SettingsTable
 
 
@@ -80,6 +80,9 @@ class HttpSettings(SettingsTable):
 class _LivePlan(Plan):
     history: History = "0d"
     plug_in_seconds: float = Field(default=30, gt=0, le=86_400)
+
+    def _time_limit(self) -> float:
+        return self.plug_in_seconds
 
 
 class StreamPlan(_LivePlan):

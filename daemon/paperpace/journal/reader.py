@@ -19,7 +19,7 @@ from paperpace.stream import Stream
 from paperpace_strategies.choices import unknown
 from paperpace_strategies.evaluation.forecasts import Forecasts
 from paperpace_strategies.features.bars import Bars
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from paperpace_strategies.trading.facts import Facts
 
 _LISTED = 5

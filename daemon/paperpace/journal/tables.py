@@ -11,7 +11,7 @@ from paperpace.journal.series import BARS, FORECASTS, StoredSeries
 from paperpace.stream import Stream
 from paperpace_strategies.evaluation.forecasts import FORECAST, NO_FORECASTS, Forecasts
 from paperpace_strategies.features.bars import NO_BARS, Bars, joined
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from paperpace_strategies.plan.recipe import Recipe
 from paperpace_strategies.trading.facts import Facts, Fill, Funding, Miss
 

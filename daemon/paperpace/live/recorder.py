@@ -25,7 +25,7 @@ from paperpace.stream import Stream
 from paperpace_strategies.evaluation.forecasts import Forecasts
 from paperpace_strategies.experiment import Experiment
 from paperpace_strategies.features.bars import NO_BARS, Bars
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from paperpace_strategies.trading.facts import NO_FACTS, Facts, Fill
 from paperpace_strategies.trading.forward import ForwardAccounts
 

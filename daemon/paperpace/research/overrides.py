@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from paperpace.config.sources import load
 from paperpace.errors import InputError
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 
 LISTS = ("strategies", "features")
 """The settings whose one value is a list of names."""

@@ -10,7 +10,7 @@ from paperpace_strategies.evaluation.forecasts import Forecasts
 from paperpace_strategies.evaluation.summary import Summary
 from paperpace_strategies.experiment import Experiment
 from paperpace_strategies.features.bars import slices
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 
 
 def replay(series: Series, plan: Plan) -> Run:

@@ -21,8 +21,8 @@ from paperpace_strategies.evaluation.summary import (
     StrategySummary,
     Summary,
 )
-from paperpace_strategies.plan.line_up import Plan
-from paperpace_strategies.plan.strategy import LineUp
+from paperpace_strategies.plan.line_up import LineUp
+from paperpace_strategies.plan.plan import Plan
 from paperpace_strategies.trading.account import COST_LEVELS_BPS, at_levels
 from paperpace_strategies.trading.rules import BPS, Rule
 

@@ -6,8 +6,8 @@ from paperpace_strategies.evaluation.summary import Pace
 from paperpace_strategies.experiment import Experiment
 from paperpace_strategies.features.bars import Bars
 from paperpace_strategies.features.base import Columns, columns_in
-from paperpace_strategies.plan.line_up import Plan
-from paperpace_strategies.plan.strategy import LineUp
+from paperpace_strategies.plan.line_up import LineUp
+from paperpace_strategies.plan.plan import Plan
 
 
 def pace_history(

@@ -6,7 +6,7 @@ from paperpace_strategies.evaluation.summary import Answer, StrategySummary
 from paperpace_strategies.experiment import Experiment
 from paperpace_strategies.features.bars import Bars
 from paperpace_strategies.features.base import Columns, columns_in
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 
 COUNT = 10
 _DAY = 86_400_000

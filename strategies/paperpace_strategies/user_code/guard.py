@@ -11,6 +11,7 @@ from paperpace_strategies.user_code.secrets import redacted
 
 USER_ERRORS = (Exception, SystemExit)
 
+_LOOKS = 10  # In each time limit, to see whether another call has begun.
 _LONGEST_MESSAGE = 300
 _PACKAGE = Path(__file__).parents[1]
 
@@ -41,10 +42,11 @@ class Guard:
         # A thread that is blocked cannot be stopped, and so must not delay the exit.
         thread = threading.Thread(target=self._attempt, args=[work], daemon=True)
         thread.start()
-        calls = -1
-        while thread.is_alive() and calls != self._calls:
+        idle_looks = 0
+        while thread.is_alive() and idle_looks < _LOOKS:
             calls = self._calls
-            thread.join(self._seconds)
+            thread.join(self._seconds / _LOOKS)
+            idle_looks = idle_looks + 1 if calls == self._calls else 0
         if thread.is_alive():
             self.failure = f"{self._calling} gave no answer within {self._seconds:g} s"
             # One that spins in Python can be, and would otherwise take the interpreter for ever.

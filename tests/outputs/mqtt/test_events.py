@@ -9,7 +9,7 @@ import pytest
 from paperpace.clock import Clock
 from paperpace.outputs.mqtt.events import MOST_WAITING, Event, EventKind, Events
 from paperpace_strategies.experiment import Experiment
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 from parts.markets import MINUTE, market, status
 from parts.statuses import changed, with_strategy
 

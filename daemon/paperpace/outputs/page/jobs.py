@@ -13,7 +13,7 @@ from paperpace.processes import cores
 from paperpace.stream import Stream
 from paperpace.views.html.layout import Part
 from paperpace.views.html.parts import RERUN_PARTS, chart_parts, rerun_parts
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.plan import Plan
 
 
 class Job(StrEnum):

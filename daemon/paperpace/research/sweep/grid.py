@@ -14,8 +14,8 @@ from pydantic import ValidationError
 from paperpace.config.explain import explain
 from paperpace.errors import InputError
 from paperpace.research.overrides import LISTS, changed, check_reach, parse_values, path_of, short
-from paperpace_strategies.plan.line_up import Plan
-from paperpace_strategies.plan.strategy import LineUp
+from paperpace_strategies.plan.line_up import LineUp
+from paperpace_strategies.plan.plan import Plan
 
 Value: TypeAlias = bool | int | float | str | None
 

@@ -16,9 +16,9 @@ from paperpace_strategies.evaluation.progress import BarCounts
 from paperpace_strategies.evaluation.start_points import start_point
 from paperpace_strategies.evaluation.summary import Progress, Summary
 from paperpace_strategies.experiment import Experiment
-from paperpace_strategies.plan.line_up import Plan
+from paperpace_strategies.plan.line_up import LineUp
+from paperpace_strategies.plan.plan import Plan
 from paperpace_strategies.plan.recipe import Sampling
-from paperpace_strategies.plan.strategy import LineUp
 
 
 @dataclass(frozen=True)  # Dask would look inside a tuple.
