@@ -44,8 +44,8 @@ class Span(NamedTuple):
 
     def failure(self, features: Sequence[str]) -> tuple[int, str | None]:
         """How many of the last rows lack one of these features, and why."""
-        worst = max((self.sets[set_of(name)] for name in features), key=lambda each: each.lost)
-        return worst.lost, worst.failure
+        failed = (each for each in self.sets.values() if each.lost and each.names[0] in features)
+        return max(((each.lost, each.failure) for each in failed), default=(0, None))
 
 
 class Sampler(Stateful):

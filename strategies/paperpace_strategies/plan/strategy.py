@@ -74,7 +74,7 @@ class Strategy(NamedTuple):
     def guard(self, seconds: float | None = None) -> Guard:
         return Guard(seconds, secrets_in(self.settings.arguments).values())
 
-    def check(self, table: StrategySettings, seconds: float | None) -> None:
+    def check(self, table: StrategySettings, seconds: float | None = None) -> None:
         """Raise ValueError if its own table makes no sense, or it cannot run here."""
         settings, guard = self.settings, self.guard(seconds)
         reads = model_class(settings.model).Settings.model_fields
