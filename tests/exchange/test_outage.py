@@ -71,3 +71,18 @@ async def test_a_403_that_is_a_ban_pauses_all_streams_and_is_not_blamed_on_the_c
     assert 1 <= len(refused) <= most
     assert str(error).endswith("(HTTP 403: its firewall blocks this address)")
     assert max(each[-1] for each in delays.values()) < 3
+
+
+@pytest.mark.parametrize("name", ["unavailable", "geo-block"])
+async def test_streams_that_start_in_an_outage_all_know_of_it_at_once(name):
+    simulation = Simulation(BARS, NOW, others=MANY)
+    simulation.faults["markets"] = during(NOW, TIME[103], FAULTS[name])
+
+    async with simulation.following(*MANY) as delays:
+        await simulation.clock.sleep(2)
+        errors = [feed.error for feed in simulation.feeds.values()]
+        await simulation.clock.sleep(5 * 60)
+
+    assert all(errors)
+    assert all(delays.values())
+    assert len(simulation.times_asked("markets")) < 60

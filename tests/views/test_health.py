@@ -33,6 +33,7 @@ def test_an_outage_is_told_once_from_its_first_error_and_other_errors_in_their_o
         live.model_copy(update={"state": State.FAILED, "error": "its prices jumped"}),
     ]
     assert headline(statuses) == "1 of 4 streams is live (1 failed, 2 retrying)"
+    assert headline(statuses[1:2]) == "The stream is not live (retrying)"
     assert outages(statuses) == {
         "binance": "binance has been refusing this machine's address since 1970-01-01 00:01 UTC. "
         "It is being retried, for 2 streams. "

@@ -14,7 +14,7 @@ from paperpace.config.settings import ExchangeSettings
 from paperpace.errors import InputError
 from paperpace.exchange.errors import FeedError
 from paperpace.exchange.funding import Funding, FundingHistory
-from paperpace.exchange.markets import Markets, MarketTerms
+from paperpace.exchange.markets import Markets, MarketTerms, market_types
 from paperpace.exchange.outage import OutageBackoff
 from paperpace.exchange.quotes import Quote, QuoteFault, Quotes
 from paperpace.exchange.rows import parse_rows
@@ -56,6 +56,7 @@ class Exchange:
         self._outage = OutageBackoff(clock)
         self._markets = Markets(client, clock, lean=self.quirks.lean_markets)
         self._loading = asyncio.Lock()
+        self._failed_loads: dict[frozenset[str], FeedError] = {}  # The last, by type of market.
         self._quotes = Quotes(transport, clock, lambda: self._bars_pending)
         self._funding = FundingHistory(transport, clock)
         self._bars_pending = 0
@@ -101,8 +102,13 @@ class Exchange:
         markets = self._markets
         if symbol in markets.symbols:
             return
+        types = market_types(symbol)
+        earlier = self._failed_loads.get(types)
         async with self._loading:
             while symbol not in markets.symbols:
+                # If each stream waited to fail in its turn, the last would seem well for hours.
+                if (failure := self._failed_loads.get(types)) and failure is not earlier:
+                    raise failure
                 if markets.loads(symbol) >= _LOADS_BEFORE_UNKNOWN and not markets.is_old(symbol):
                     raise InputError(unknown(f"{self.name} symbol", symbol, markets.symbols))
                 if markets.loads(symbol):
@@ -167,8 +173,12 @@ class Exchange:
         return await self._funding.fetch(symbol, after)
 
     async def _load_markets(self, symbol: str) -> None:
-        if not await self._call_in_turn("markets", partial(self._markets.load, symbol)):
-            raise self.bad_reply("no markets are listed")
+        try:
+            if not await self._call_in_turn("markets", partial(self._markets.load, symbol)):
+                raise self.bad_reply("no markets are listed")
+        except FeedError as error:
+            self._failed_loads[market_types(symbol)] = error
+            raise
 
     async def _call_in_turn(
         self, caller: Hashable, request: Callable[[], Awaitable[Any]], *, history: bool = False

@@ -91,7 +91,7 @@ class Feed:
         except DiscontinuityError as error:
             message = (
                 f"{error}; {reset_advice(self._stream)},"
-                f" with a `history` that does not reach back to {format_time(error.time)}"
+                f" with history set not to reach back to {format_time(error.time)}"
             )
             raise DiscontinuityError(message, error.time) from None
 

@@ -78,9 +78,10 @@ def headline(statuses: Collection[Status]) -> str:
     live, total = counts.pop(Condition.LIVE, 0), len(statuses)
     if not counts:
         return "The stream is live" if total == 1 else f"All {total:,} streams are live"
+    if total == 1:
+        return f"The stream is not live ({LABELS[next(iter(counts))].text})"
     rest = ", ".join(f"{counts[c]:,} {_AFTER_A_COUNT[c]}" for c in LABELS if c in counts)
-    streams = f"{total:,} stream{'s' * (total != 1)}"
-    return f"{live:,} of {streams} {'is' if live == 1 else 'are'} live ({rest})"
+    return f"{live:,} of {total:,} streams {'is' if live == 1 else 'are'} live ({rest})"
 
 
 def outages(statuses: Iterable[Status]) -> dict[str, str]:
