@@ -51,6 +51,6 @@ def test_a_failed_strategy_is_told_with_its_reason_and_without_its_twin(live, na
     own = live.model_copy(update={"strategies": live.strategies | broken})
     assert headline([live, own]) == "1 of 2 streams is live (1 with a failed strategy)"
     assert explanation(own) == (
-        f"Bars are coming, but {names[0]} failed after {live.scored:,} bars: no key.{others}"
+        f"Bars are coming, but {names[0]} failed: no key.{others}"
         " Mend that, and restart the daemon."
     )

@@ -120,7 +120,7 @@ class ExchangeClock:
         self._believed_reply, self._doubted, self._may_be_behind = reply, -math.inf, False
         self._backoff.reset()
         if abs(origin - expected) > _JUMP_SECONDS and not self.agrees_with_host:
-            self._log.warning(
+            self._log.info(
                 "the exchange's clock differs from this machine's, and bars are timed by it",
                 seconds_ahead=round(origin - self._host),
             )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from paperpace.health import ErrorKind
 from paperpace.status import Condition, Status
 from paperpace.views.strategies import failed
-from paperpace.views.wording import Tone, failure, format_minute
+from paperpace.views.wording import Tone, format_minute
 from paperpace_strategies.evaluation.conclusion import listed, span_of
 
 _MINUTE = 60_000
@@ -57,7 +57,7 @@ def explanation(status: Status) -> str | None:
         case Condition.STRATEGY_FAILED:
             (name, first), *rest = failed(status).items()
             others = f" {listed([name for name, _ in rest])} failed too." if rest else ""
-            why = failure(name, first).removesuffix(".")
+            why = f"{name} failed: {first.error}".removesuffix(".")
             return f"Bars are coming, but {why}.{others} Mend that, and restart the daemon."
         case Condition.CATCHING_UP:
             return f"It has the bars up to {_minute(status.last_bar or 0)}, and is taking the rest."
