@@ -33,8 +33,11 @@ class TimeOfDay(Stateful):
         self._quarters = records(96, "after_day_move")
         self._before = records(1, "stretch", "day_move")
 
-    def fill(self, rows: Floats, bars: Bars, scales: Floats, *given: Floats) -> None:
-        """Write a row for each bar."""
+    def fill(self, rows: Floats, bars: Bars, scales: Floats, given: tuple[int, ...]) -> None:
+        """Write the last columns of each bar's row. `given` says which hold the `GIVEN` features.
+
+        The rows come whole, as numba would compile anew for a slice of the one row of a live bar.
+        """
         tables = self._yesterday, self._hours, self._quarters, self._before
         _fill(rows, bars, scales, given, self._period, tables)
 
@@ -50,11 +53,12 @@ def _fill(
     rows: Floats,
     bars: Bars,
     scales: Floats,
-    given: tuple[Floats, ...],
+    given: tuple[int, ...],
     period: int,
     tables: tuple[Records, ...],
 ) -> None:
-    (moves, short_stretches, stretches), (yesterday, hours, quarters, before) = given, tables
+    moves, short_stretches, stretches = rows[:, given[0]], rows[:, given[1]], rows[:, given[2]]
+    yesterday, hours, quarters, before = tables
     for t in range(len(bars)):
         opens, close, move, stretch = bars[t]["time"], bars[t]["close"], moves[t], stretches[t]
         closes = opens + period
@@ -85,4 +89,4 @@ def _fill(
             quarters[_slot(closes, 96)]["after_day_move"] * day_move,
         )
         for column in range(len(row)):
-            rows[t, column] = row[column]
+            rows[t, column - len(row)] = row[column]

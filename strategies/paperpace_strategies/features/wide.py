@@ -42,8 +42,7 @@ class Wide(FeatureSet):
         bars = inputs.bars[first:]
         rows = np.empty((len(bars), len(NAMES)))
         scales = _fill(rows, bars, inputs.bars["close"][first - 1], self._past)
-        given = (rows[:, NAMES.index(name)] for name in time_of_day.GIVEN)
-        self._time_of_day.fill(rows[:, len(_OF_PRICES) :], bars, scales, *given)
+        self._time_of_day.fill(rows, bars, scales, tuple(map(NAMES.index, time_of_day.GIVEN)))
         return rows
 
 
