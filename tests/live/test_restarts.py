@@ -40,7 +40,8 @@ class Exchange:
         return running(
             self.folder,
             command,
-            history="1d",
+            # Reaching past the listing, the search for it would outlast every life before a kill.
+            history=f"{HISTORY - 400}s",
             experiment__allow_short=True,
             streams=json.dumps(
                 [
@@ -60,7 +61,8 @@ class Exchange:
         reader = Reader(self.folder / "data")
         runs = {stream: reader.run(stream) for stream in reader.streams()}
         for stream, run in runs.items():
-            assert (run.bars == self.markets[stream][: len(run.bars)]).all()
+            first = self.markets[stream]["time"].searchsorted(run.bars["time"][0])
+            assert (run.bars == self.markets[stream][first:][: len(run.bars)]).all()
             expected = replayed(run.bars, 1000, Plan(experiment={"allow_short": True}))
             assert run.summary.model_dump(mode="json", include={*expected}) == expected
         for status in published:
@@ -120,7 +122,9 @@ async def test_kills_at_random_moments_lose_and_repeat_no_bar_or_fill(tmp_path, 
     for stream in range(len(STREAMS)):
         counts = [status["bars"] for status in published[stream :: len(STREAMS)]]
         assert counts == sorted(counts)
-        assert counts[-1] >= HISTORY + exchange.skipped - 1
+        last = published[stream :: len(STREAMS)][-1]["last_bar"]
+        begins = exchange.markets[STREAMS[stream]]["time"][0]
+        assert (last - begins) // 1000 >= HISTORY + exchange.skipped - 2
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="it needs Linux's prlimit")
